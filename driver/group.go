@@ -5,6 +5,7 @@ package driver
 
 import (
 	"context"
+	"time"
 
 	"github.com/howdah-project/howdah/prepare"
 )
@@ -19,6 +20,41 @@ type Group interface {
 	// Check may be called concurrently.
 	Check(ctx context.Context, op prepare.Op) (Step, error)
 }
+
+// Reviewer is a Group with guards that look at several operations at once.
+type Reviewer interface {
+	Group
+	// Review sees every checked operation that is still to run, those of other
+	// groups too, before the first of them does. To refuse one it returns its
+	// index in steps and the reason.
+	Review(ctx context.Context, steps []Checked) (int, error)
+}
+
+// Restorer is a Group that can undo its deletes.
+type Restorer interface {
+	Group
+	// Restore puts back what a delete sent to the trash at the given time. It
+	// never overwrites: if something is in the way, the error matches fs.ErrExist.
+	// If the data is no longer in the trash, it matches fs.ErrNotExist.
+	Restore(ctx context.Context, deleted Effect, at time.Time) error
+}
+
+// Checked is an operation with its step, and what earlier attempts made of it.
+type Checked struct {
+	Op   prepare.Op
+	Step Step
+	Past Past
+}
+
+// Past says how far earlier attempts got with an operation that remembers.
+type Past int
+
+// What the journal may say of an operation.
+const (
+	NoRecord Past = iota
+	Interrupted
+	Completed
+)
 
 // Step is a checked operation.
 type Step interface {
@@ -52,10 +88,11 @@ type Task interface {
 	// Progress says how a long step is getting on.
 	Progress(text string)
 	// Remember durably stores note, as JSON, before the step does something that
-	// it could not work out again afterwards. A nil note forgets the last one.
+	// it could not work out again afterwards. The note lasts until Apply returns
+	// nil; a nil note forgets it sooner.
 	Remember(ctx context.Context, note any) error
-	// Recall reads what this operation remembered and did not forget, in this
-	// attempt or an earlier one, and reports whether there was anything.
+	// Recall reads the note that an unfinished Apply of this operation left, in
+	// this attempt or an earlier one, and reports whether there was one.
 	Recall(note any) (bool, error)
 }
 
@@ -64,7 +101,8 @@ type Effect struct {
 	Op prepare.Kind `json:"op"`
 	// Path is the URI of the file, folder, table or partition; for a copy or a
 	// move, of the source.
-	Path   string `json:"path"`
+	Path string `json:"path"`
+	// Target is where a copy or a move goes, or the folder of a table or partition.
 	Target string `json:"target,omitempty"`
 	// Trash is the URI that deleted data went to, or would go to.
 	Trash      string `json:"trash,omitempty"`
