@@ -70,7 +70,7 @@ func (d Driver) checkEach(ctx context.Context, block prepare.Block, journal Jour
 	steps, errs := make([]Checked, len(block)), make([]error, len(block))
 	each(len(block), func(i int) {
 		op := block[i]
-		steps[i] = Checked{Op: op, Past: journal.past(op)}
+		steps[i] = Checked{Op: op, Past: journal.past(op, i)}
 		if group := d.Claimant(op); group == nil {
 			errs[i] = ErrUnclaimed
 		} else {

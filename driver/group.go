@@ -46,7 +46,8 @@ type Checked struct {
 	Past Past
 }
 
-// Past says how far earlier attempts got with an operation that remembers.
+// Past says how far earlier attempts got with an operation. Only one that left a
+// note with [Task.Remember] can be Interrupted.
 type Past int
 
 // What the journal may say of an operation.

@@ -11,15 +11,15 @@ import (
 )
 
 // Journal is how far a block has got, and what its attempts must not forget. The
-// zero Journal is that of a block that has never run. Operations are known by
-// their description, which stays true when a rerun brings an edited definition.
+// zero Journal is that of a block that has never run.
 type Journal struct {
 	// Next is the index of the first operation that is not known to be done.
 	Next int `json:"next,omitempty"`
-	// Notes holds what unfinished operations remembered.
+	// Reached is the highest that Next has been in any attempt.
+	Reached int `json:"reached,omitempty"`
+	// Notes holds what unfinished operations remembered, by their description,
+	// which stays true when a rerun brings an edited definition.
 	Notes map[string]json.RawMessage `json:"notes,omitempty"`
-	// Completed lists the operations that remembered something and then finished.
-	Completed map[string]bool `json:"completed,omitempty"`
 }
 
 // Rewound returns the journal for a new attempt from the top.
@@ -28,21 +28,17 @@ func (j Journal) Rewound() Journal {
 	return j
 }
 
-// IsZero reports whether the journal holds nothing.
-func (j Journal) IsZero() bool { return j.Next == 0 && len(j.Notes) == 0 && len(j.Completed) == 0 }
-
 func (j Journal) clone() Journal {
-	return Journal{j.Next, maps.Clone(j.Notes), maps.Clone(j.Completed)}
+	j.Notes = maps.Clone(j.Notes)
+	return j
 }
 
-func (j Journal) past(op prepare.Op) Past {
-	if len(j.Notes)+len(j.Completed) == 0 {
-		return NoRecord
-	}
-	switch key := prepare.Describe(op); {
-	case j.Notes[key] != nil:
+// past is for the operation that comes offset places after Next.
+func (j Journal) past(op prepare.Op, offset int) Past {
+	switch {
+	case len(j.Notes) > 0 && j.Notes[prepare.Describe(op)] != nil:
 		return Interrupted
-	case j.Completed[key]:
+	case j.Next+offset < j.Reached:
 		return Completed
 	}
 	return NoRecord
@@ -58,21 +54,12 @@ type ledger struct {
 
 func (l *ledger) complete(s stage) {
 	l.journal.Next += s.covers
+	l.journal.Reached = max(l.journal.Reached, l.journal.Next)
 	for _, step := range s.steps {
-		if l.journal.past(step.Op) == Interrupted {
-			key := prepare.Describe(step.Op)
-			delete(l.journal.Notes, key)
-			l.journal.Completed = put(l.journal.Completed, key, true)
+		if len(l.journal.Notes) > 0 {
+			delete(l.journal.Notes, prepare.Describe(step.Op))
 		}
 	}
-}
-
-func put[V any](m map[string]V, key string, value V) map[string]V {
-	if m == nil {
-		m = map[string]V{}
-	}
-	m[key] = value
-	return m
 }
 
 // task is the [Task] of one operation.
@@ -91,10 +78,13 @@ func (t task) Remember(ctx context.Context, note any) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if key := prepare.Describe(t.op); note == nil {
+	switch key := prepare.Describe(t.op); {
+	case note == nil:
 		delete(t.journal.Notes, key)
-	} else {
-		t.journal.Notes = put(t.journal.Notes, key, json.RawMessage(data))
+	case t.journal.Notes == nil:
+		t.journal.Notes = map[string]json.RawMessage{key: data}
+	default:
+		t.journal.Notes[key] = data
 	}
 	return t.recorder.Save(ctx, t.journal.clone())
 }

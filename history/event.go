@@ -1,0 +1,122 @@
+// Package history is the record of what jobs do: typed events, and their form as
+// JSON lines, which grep, awk and jq can read.
+package history
+
+import (
+	"maps"
+	"time"
+)
+
+// Version is the "v" of the events that this package writes. Adding a field, a
+// kind or a type does not change it, so readers must ignore what they do not know.
+const Version = 1
+
+// Kind says what an event is about.
+type Kind string
+
+// The kinds of event.
+const (
+	KindJob     Kind = "JOB"
+	KindAction  Kind = "ACTION"
+	KindAttempt Kind = "ATTEMPT"
+	// KindPrepare is one change made by a <prepare> block or an <fs> action. Its
+	// type is the operation's name in capitals, or [Restored].
+	KindPrepare Kind = "PREPARE"
+)
+
+// Type says what happened.
+type Type string
+
+// The types of event, besides those named after operations.
+const (
+	Submitted  Type = "SUBMITTED"
+	Configured Type = "CONFIGURED"
+	Started    Type = "STARTED"
+	Suspended  Type = "SUSPENDED"
+	Resumed    Type = "RESUMED"
+	// Recovered says that a new process took over a job whose own had died.
+	Recovered Type = "RECOVERED"
+	Rerun     Type = "RERUN"
+	Retrying  Type = "RETRYING"
+	Finished  Type = "FINISHED"
+	Deleted   Type = "DELETE"
+	Restored  Type = "RESTORED"
+)
+
+// Event is one line of history. A field that does not apply is left out.
+type Event struct {
+	V int `json:"v"`
+	// Seq counts a job's events from 1, with no gaps.
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	Kind Kind      `json:"kind"`
+	Type Type      `json:"type"`
+
+	Job    string `json:"job"`
+	Action string `json:"action,omitempty"`
+	// Attempt counts an action's attempts from 1, and goes on counting in a rerun.
+	Attempt int `json:"attempt,omitempty"`
+	// Run counts the job's reruns.
+	Run int `json:"run,omitempty"`
+
+	Application
+	Outcome
+	Change
+
+	// ActionType is the element's name for an action ("shell"), and Oozie's name
+	// for a control node (":FORK:").
+	ActionType string `json:"actionType,omitempty"`
+	// ExternalID is what carries out an attempt, such as a sub-workflow's job.
+	ExternalID string `json:"externalId,omitempty"`
+	// Config holds the job's properties, secrets masked.
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// Application describes a submitted job.
+type Application struct {
+	Name   string `json:"name,omitempty"`
+	App    string `json:"app,omitempty"`
+	User   string `json:"user,omitempty"`
+	Parent string `json:"parent,omitempty"`
+}
+
+// Outcome says how a job, an action or an attempt ended.
+type Outcome struct {
+	Status     string   `json:"status,omitempty"`
+	Transition string   `json:"transition,omitempty"`
+	Code       string   `json:"code,omitempty"`
+	Message    string   `json:"message,omitempty"`
+	ExitCode   *int     `json:"exitCode,omitempty"`
+	Counters   Counters `json:"counters,omitempty"`
+	// By is who asked for a kill, a suspension, a rerun or a restore.
+	By string `json:"by,omitempty"`
+}
+
+// Change is what one operation did to a file, folder, table or partition.
+type Change struct {
+	Path string `json:"path,omitempty"`
+	// Target is where a copy or move went, or the folder of a table or partition.
+	Target string `json:"target,omitempty"`
+	// Trash is where deleted data went. Without it, a delete was final.
+	Trash      string `json:"trash,omitempty"`
+	Files      int64  `json:"files,omitempty"`
+	Bytes      int64  `json:"bytes,omitempty"`
+	Partitions int64  `json:"partitions,omitempty"`
+	// Unchanged marks an operation that found nothing to do.
+	Unchanged bool `json:"unchanged,omitempty"`
+}
+
+// Counters holds an attempt's counters by group and name.
+type Counters map[string]map[string]int64
+
+// Clone returns a deep copy.
+func (c Counters) Clone() Counters {
+	if c == nil {
+		return nil
+	}
+	clone := make(Counters, len(c))
+	for group, values := range c {
+		clone[group] = maps.Clone(values)
+	}
+	return clone
+}
