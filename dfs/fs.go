@@ -26,7 +26,7 @@ type FS interface {
 	// Usage counts what a RemoveAll of name would remove.
 	Usage(ctx context.Context, name string) (Usage, error)
 
-	// Open reads a file.
+	// Open reads a file. The context governs the reader too, as Create's does the writer.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
 	// Create makes a file that must not exist, in a folder that must. The content
 	// is complete only once Close has returned nil. The umask applies to perm.
@@ -45,7 +45,7 @@ type FS interface {
 	// Remove deletes a file or an empty folder, which must exist.
 	Remove(ctx context.Context, name string) error
 	// RemoveAll deletes name and all below it, following no symbolic link. A
-	// missing name is success.
+	// missing name is success, and the root is refused.
 	RemoveAll(ctx context.Context, name string) error
 
 	// Chmod sets the permission bits and the sticky bit, without the umask.
@@ -69,7 +69,13 @@ type Disk interface {
 	FS
 	// HostPath returns name as the operating system knows it, links unresolved.
 	HostPath(name string) string
+	// Lstat is Stat, except that it describes a symbolic link itself.
+	Lstat(ctx context.Context, name string) (Info, error)
 }
+
+// Syncer is a writer whose content survives a power cut only after Sync. The
+// writers of a [Disk] are Syncers.
+type Syncer interface{ Sync() error }
 
 // Resolver finds the file system of a path.
 type Resolver interface {
@@ -86,16 +92,25 @@ type Info struct {
 	// Size is 0 for a folder, and so are BlockSize and Replication.
 	Size int64
 	// Mode holds the permission bits, [fs.ModeSticky] and [fs.ModeDir]. List
-	// describes a symbolic link itself, with [fs.ModeSymlink].
+	// describes a symbolic link itself, with [fs.ModeSymlink]. A device, pipe or
+	// socket has [fs.ModeIrregular].
 	Mode         fs.FileMode
 	ModTime      time.Time
 	Owner, Group string
 	BlockSize    int64
 	Replication  int
+	ID           ID
 }
+
+// ID tells a file or folder from the others of its machine or cluster, and
+// survives a rename. HDFS has no Device, and gives a snapshot its original's ID.
+type ID struct{ Device, Inode uint64 }
 
 // IsDir reports whether the entry is a folder.
 func (i Info) IsDir() bool { return i.Mode.IsDir() }
+
+// IsLink reports whether the entry is a symbolic link.
+func (i Info) IsLink() bool { return i.Mode&fs.ModeSymlink != 0 }
 
 // Usage is the size of a tree, its root included.
 type Usage struct{ Files, Folders, Bytes int64 }
