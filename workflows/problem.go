@@ -1,9 +1,12 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Oozie's error codes, which scripts and workflows branch on.
@@ -112,6 +115,20 @@ func (ps *Problems) add(at Place, code, format string, args ...any) {
 	*ps = append(*ps, at.errorf(code, format, args...).problem(SeverityError))
 }
 
+// distinct drops repeats, and warnings that are also errors. A mistake in
+// <global> shows in every action.
+func (ps Problems) distinct() Problems {
+	seen := map[Problem]bool{}
+	var kept Problems
+	for _, p := range slices.Concat(ps.Errors(), ps.Warnings()) {
+		key := p
+		if key.Severity = ""; !seen[key] {
+			seen[key], kept = true, append(kept, p)
+		}
+	}
+	return kept
+}
+
 // Place is a line of a file.
 type Place struct {
 	File string `json:"file,omitempty"`
@@ -123,7 +140,17 @@ func (p Place) String() string {
 	if p.Line == 0 {
 		return p.File
 	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// placeOf turns a property's origin back into a place.
+func placeOf(origin string) Place {
+	if i := strings.LastIndexByte(origin, ':'); i >= 0 {
+		if line, err := strconv.Atoi(origin[i+1:]); err == nil {
+			return Place{origin[:i], line}
+		}
+	}
+	return Place{File: cmp.Or(origin, "job properties")}
 }
 
 func (p Place) errorf(code, format string, args ...any) *Error {

@@ -1,5 +1,12 @@
 package workflows
 
+import (
+	"github.com/beevik/etree"
+
+	"github.com/howdah-project/howdah/internal/xmlfile"
+	"github.com/howdah-project/howdah/workflows/el"
+)
+
 // Workflow is a parsed definition. Nothing may change it after [Parse], so any
 // number of jobs can share it.
 type Workflow struct {
@@ -16,9 +23,27 @@ type Workflow struct {
 	Start string
 	// Nodes are in document order, unreachable ones included.
 	Nodes []Node
+	// SLAs are the places of the sla:info blocks.
+	SLAs []Place
 
+	doc   *xmlfile.Document
 	index map[string]int
+	// order has the indexes of the reachable nodes, each after all that lead to it.
+	order []int
+	// forkJoin has the problems that count unless a job switches that check off.
+	forkJoin Problems
+	// templates has each text of the file that holds well-formed expressions.
+	templates map[string]*el.Template
+	// credentials is the <credentials> element, if any.
+	credentials *etree.Element
+	slaValues   []Source
+	// retrying has the actions with retry attributes.
+	retrying []*Action
+	// propagates says that some sub-workflow has <propagate-configuration/>.
+	propagates bool
 }
+
+func (w *Workflow) place(line int) Place { return Place{w.File, line} }
 
 // Node returns the node with that name, or nil.
 func (w *Workflow) Node(name string) Node {
@@ -65,6 +90,11 @@ type Action struct {
 	Credentials []string
 	// Body has its expressions as written; [Job.Resolve] evaluates them.
 	Body Body
+
+	element *etree.Element
+	retry   retryAttributes
+	// immediate says that the body holds a "${".
+	immediate bool
 }
 
 // Decision goes on to its first case that is true, or else to Default.

@@ -36,7 +36,8 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
 
-// Document is a parsed file. Comments and processing instructions are left out.
+// Document is a parsed file. Comments and processing instructions are left out, so
+// an element's Text joins the pieces that they and CDATA sections separate.
 // It is safe for concurrent reading.
 type Document struct {
 	File string
@@ -63,13 +64,7 @@ func Parse(file string, data []byte) (*Document, error) {
 	if len(data) > MaxSize {
 		return nil, &Error{file, 1, fmt.Errorf("the file is larger than the limit of %d MiB; split it", MaxSize>>20)}
 	}
-	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return r, nil // Decoded by its byte order mark, or this label could not have been read.
-		}
-		return charset.NewReaderLabel(label, r)
-	}
+	decoder := newDecoder(data)
 	b := builder{doc: &Document{File: file, places: map[*etree.Element]place{}}}
 	for {
 		line, _ := decoder.InputPos()
@@ -91,6 +86,31 @@ func Parse(file string, data []byte) (*Document, error) {
 	}
 }
 
+// RootName returns the local name of the root element, or "" if there is none. It
+// reads no further than that element's start tag.
+func RootName(data []byte) string {
+	for decoder := newDecoder(data); ; {
+		token, err := decoder.RawToken()
+		if err != nil {
+			return ""
+		}
+		if start, ok := token.(xml.StartElement); ok {
+			return start.Name.Local
+		}
+	}
+}
+
+func newDecoder(data []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
+	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return r, nil // Decoded by its byte order mark, or this label could not have been read.
+		}
+		return charset.NewReaderLabel(label, r)
+	}
+	return decoder
+}
+
 type builder struct {
 	doc  *Document
 	open []*etree.Element
@@ -109,7 +129,10 @@ func (b *builder) add(token xml.Token, line int) error {
 			return errors.New("there is text outside the root element; remove it")
 		}
 	case xml.Directive:
-		return ErrDoctype
+		if bytes.HasPrefix(token, []byte("DOCTYPE")) {
+			return ErrDoctype
+		}
+		return errors.New("the XML is not well-formed: a comment begins with <!--")
 	}
 	return nil
 }
