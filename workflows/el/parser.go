@@ -112,7 +112,8 @@ func (p *parser) nested(rule func() node) node {
 }
 
 func (p *parser) sequence() node {
-	first, n := p.next, p.expression()
+	first := p.next
+	n := p.expression()
 	for p.accept(";") {
 		right := p.expression()
 		n = &binary{p.since(first), ";", n, right}
@@ -152,7 +153,8 @@ func (p *parser) lambda() node {
 }
 
 func (p *parser) choice() node {
-	first, condition := p.next, p.binary(0)
+	first := p.next
+	condition := p.binary(0)
 	if !p.accept("?") {
 		return condition
 	}
@@ -170,7 +172,8 @@ func (p *parser) binary(level int) node {
 	if level == len(precedence) {
 		return p.unary()
 	}
-	first, n := p.next, p.binary(level+1)
+	first := p.next
+	n := p.binary(level + 1)
 	for slices.Contains(precedence[level], p.peek(0).text) {
 		operator := p.take().text
 		right := p.binary(level + 1)
@@ -180,7 +183,8 @@ func (p *parser) binary(level int) node {
 }
 
 func (p *parser) unary() node {
-	first, operator := p.next, p.peek(0).text
+	first := p.next
+	operator := p.peek(0).text
 	if p.accept("-") || p.accept("!") || p.accept("empty") {
 		operand := p.nested(p.unary)
 		return &unary{p.since(first), operator, operand}
@@ -189,7 +193,8 @@ func (p *parser) unary() node {
 }
 
 func (p *parser) postfix() node {
-	first, n := p.next, p.primary()
+	first := p.next
+	n := p.primary()
 	for {
 		switch {
 		case p.accept("."):
@@ -232,7 +237,8 @@ func (p *parser) primary() node {
 
 // named reads a call or a variable.
 func (p *parser) named() node {
-	first, t := p.next, p.take()
+	first := p.next
+	t := p.take()
 	name := t.text
 	if p.sees(0, ":") && p.peek(1).kind == tokenName && p.sees(2, "(") {
 		name += p.take().text + p.take().text
