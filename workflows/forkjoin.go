@@ -1,18 +1,22 @@
 package workflows
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// forkCheck gives the verdicts of LiteWorkflowValidator, which looks at a node
-// only on the first route that reaches it. After a mistake the pairing of forks
-// and joins is a guess, so only mistakes that do not depend on it are still reported.
+// forkCheck gives the verdicts of Oozie 5.2's LiteWorkflowValidator, which walks
+// every route through the workflow. Here a node is walked again only if that must
+// turn up the first mistake, so the time is linear.
 type forkCheck struct {
-	w       *Workflow
-	visited map[Node]bool
+	w      *Workflow
+	walked map[arrival]passage
 	// decisions has the outermost decision above each node reached by successes.
 	decisions map[Node]*Decision
 	forkOf    map[*Join]*Fork
 	joinsOf   map[*Fork][]*Join
-	// confused says that a mistake has made the pairing unreliable.
+	// confused says that a mistake has made the pairing of forks and joins a guess,
+	// so that further reports would be noise.
 	confused bool
 	problems Problems
 }
@@ -25,10 +29,22 @@ type route struct {
 	failed   bool
 }
 
+type arrival struct {
+	node   Node
+	failed bool
+}
+
+// passage records a walk onward from a node.
+type passage struct {
+	fork *Fork
+	// bound says that it met a join or the end, which suit only one fork or none.
+	bound bool
+}
+
 func (w *Workflow) checkForks() Problems {
 	c := forkCheck{
 		w:         w,
-		visited:   map[Node]bool{},
+		walked:    map[arrival]passage{},
 		decisions: map[Node]*Decision{},
 		forkOf:    map[*Join]*Fork{},
 		joinsOf:   map[*Fork][]*Join{},
@@ -61,55 +77,61 @@ func (c *forkCheck) unpaired(at NodeHead, code, format string, args ...any) {
 	c.confused = true
 }
 
-func (c *forkCheck) walk(name string, r route) {
-	switch node := c.w.Node(name).(type) {
+// walk reports whether the passage from a node is bound to its fork.
+func (c *forkCheck) walk(name string, r route) (bound bool) {
+	node := c.w.Node(name)
+	switch node := node.(type) {
 	case *Kill:
+		return false
 	case *End:
 		if r.fork != nil {
 			c.report(r.from, CodeEndInFork, "%s leads to the end from inside the fork %s; lead it to the fork's join", r.from.Name, r.fork.Name)
 		}
+		return true
 	case *Join:
 		c.join(node, r)
-	default:
-		if c.firstVisit(node, r) {
-			c.leave(node, r)
-		}
+		return true
 	}
+	if !r.failed {
+		c.reachedOnce(node, r)
+	}
+	key := arrival{node, r.failed}
+	earlier, again := c.walked[key]
+	if !again || earlier.bound && earlier.fork != r.fork && len(c.problems) == 0 {
+		c.walked[key] = passage{r.fork, c.leave(node, r)}
+	}
+	return c.walked[key].bound
 }
 
-// firstVisit also refuses a node that successes could reach twice. Two routes are
+// reachedOnce refuses a node that successes could reach twice. Two routes are
 // taken to exclude each other only if they share their outermost decision.
-func (c *forkCheck) firstVisit(node Node, r route) bool {
-	if earlier, again := c.decisions[node]; !r.failed && !again {
+func (c *forkCheck) reachedOnce(node Node, r route) {
+	if earlier, again := c.decisions[node]; !again {
 		c.decisions[node] = r.decision
-	} else if !r.failed && (earlier == nil || earlier != r.decision) {
+	} else if earlier == nil || earlier != r.decision {
 		c.report(node.Head(), CodeReachedTwice, "%s can be reached twice, the second time from %s; join the paths before it", node.Head().Name, r.from.Name)
 	}
-	first := !c.visited[node]
-	c.visited[node] = true
-	return first
 }
 
-func (c *forkCheck) leave(node Node, r route) {
+func (c *forkCheck) leave(node Node, r route) (bound bool) {
 	r.from = node.Head()
 	switch node := node.(type) {
 	case *Fork:
-		c.fork(node, r)
+		return c.fork(node, r)
 	case *Decision:
-		if r.decision == nil {
-			r.decision = node
-		}
+		r.decision = cmp.Or(r.decision, node)
 		for _, name := range node.Transitions() {
-			c.walk(name, r)
+			bound = c.walk(name, r) || bound
 		}
 	case *Action:
-		c.walk(node.OK, r)
+		bound = c.walk(node.OK, r)
 		r.failed = true
-		c.walk(node.Error, r)
+		bound = c.walk(node.Error, r) || bound
 	}
+	return bound
 }
 
-func (c *forkCheck) fork(fork *Fork, outer route) {
+func (c *forkCheck) fork(fork *Fork, outer route) (bound bool) {
 	before := len(c.problems)
 	var paths []string
 	listed := map[string]bool{}
@@ -128,7 +150,7 @@ func (c *forkCheck) fork(fork *Fork, outer route) {
 	switch joins := c.joinsOf[fork]; {
 	case len(joins) == 1:
 		outer.from = joins[0].NodeHead
-		c.walk(joins[0].To, outer)
+		return c.walk(joins[0].To, outer)
 	case len(c.problems) > before:
 		c.confused = true
 	case len(joins) == 0:
@@ -136,6 +158,7 @@ func (c *forkCheck) fork(fork *Fork, outer route) {
 	default:
 		c.unpaired(fork.NodeHead, CodeSeveralJoins, "the paths of the fork %s reach both %s and %s; lead them all to one join", fork.Name, joins[0].Name, joins[1].Name)
 	}
+	return false
 }
 
 func (c *forkCheck) join(join *Join, r route) {

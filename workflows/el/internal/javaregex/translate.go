@@ -143,6 +143,9 @@ func (t *translator) repeated(atom string) string {
 
 // atom returns "" for a change of flags.
 func (t *translator) atom() string {
+	if t.peek() == '{' {
+		return "(?:)" // Java lets a count repeat nothing.
+	}
 	switch r := t.take(); r {
 	case '(':
 		return t.group()
@@ -165,7 +168,7 @@ func (t *translator) atom() string {
 			return `(?=[` + t.terminators() + `]|\z)` + t.notInCRLF()
 		}
 		return t.endOfText()
-	case '*', '+', '?', '{':
+	case '*', '+', '?':
 		t.fail("%c has nothing to repeat", r)
 		return ""
 	default:
@@ -256,7 +259,7 @@ func (t *translator) setFlags(on, off string) {
 // escape reads what follows a backslash outside a class.
 func (t *translator) escape() string {
 	if set, ok := t.namedSet(); ok {
-		return t.folded(set)
+		return set
 	}
 	switch r := t.take(); {
 	case strings.ContainsRune("AGzbB", r):
