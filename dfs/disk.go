@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
+
+	"github.com/howdah-project/howdah/internal/hadoop"
 )
 
 // volume is the part of [os.Root] that a disk uses, and a rename that never overwrites.
@@ -86,7 +86,7 @@ func (d *disk) List(ctx context.Context, name string) (infos []Info, err error) 
 		}
 		return err
 	})
-	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.Name, b.Name) })
+	sortByName(infos)
 	return infos, err
 }
 
@@ -119,7 +119,7 @@ func (d *disk) open(ctx context.Context, op, name string, flag int, perm fs.File
 		}
 		if info, err := file.Stat(); err == nil && info.IsDir() {
 			file.Close()
-			return errIsDir
+			return hadoop.ErrIsDir
 		}
 		opened = &diskFile{ctx, name, file}
 		return nil
@@ -136,7 +136,7 @@ func (d *disk) MkdirAll(ctx context.Context, name string, perm fs.FileMode) erro
 		case d.has(located):
 			return syscall.EEXIST
 		}
-		return reasonError{ErrNotDir, "one of its parents is not a folder"}
+		return errParentNotDir
 	})
 }
 
@@ -208,7 +208,7 @@ func diskError(err error) error {
 	}
 	switch errno {
 	case syscall.ENOTDIR:
-		return reasonError{fs.ErrNotExist, "no such file or directory: one of its parents is not a folder"}
+		return errBelowFile
 	case syscall.ENOTEMPTY:
 		return ErrNotEmpty
 	case syscall.ENOSPC, syscall.EDQUOT:

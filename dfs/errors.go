@@ -9,9 +9,10 @@ import (
 )
 
 var (
-	errIsDir    = errors.New("it is a folder, not a file")
-	errBadName  = reasonError{fs.ErrInvalid, "the name is not a clean absolute path"}
-	errKeepRoot = reasonError{fs.ErrPermission, "the root cannot be removed"}
+	errBelowFile    = reasonError{fs.ErrNotExist, "no such file or directory: one of its parents is not a folder"}
+	errParentNotDir = reasonError{ErrNotDir, "one of its parents is not a folder"}
+	errBadName      = reasonError{fs.ErrInvalid, "the name is not a clean absolute path"}
+	errKeepRoot     = reasonError{fs.ErrPermission, "the root cannot be removed"}
 )
 
 // reasonError matches one of the package's errors and reads as the specific reason.

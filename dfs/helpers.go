@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 )
@@ -90,6 +91,10 @@ func walk(ctx context.Context, fsys FS, name string, info Info, visit func(strin
 		}
 	}
 	return nil
+}
+
+func sortByName(infos []Info) {
+	slices.SortFunc(infos, func(a, b Info) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // Add counts one more file or folder.

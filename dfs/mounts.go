@@ -33,6 +33,7 @@ type Mounts struct {
 
 	mu       sync.Mutex
 	clusters map[Path]FS // by scheme and authority; nil once closed
+	tables   map[string]mountTable
 	closers  []io.Closer
 }
 
@@ -42,7 +43,7 @@ func NewMounts(options Options) (*Mounts, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mounts{conf: conf, user: options.User, clusters: map[Path]FS{}}
+	m := &Mounts{conf: conf, user: options.User, clusters: map[Path]FS{}, tables: map[string]mountTable{}}
 	if uri := conf.First("fs.defaultFS", "fs.default.name"); uri != "" {
 		if m.defaultFS, err = ParsePath(uri); err != nil || m.defaultFS.Scheme == "" {
 			return nil, fmt.Errorf("fs.defaultFS in %s is %q; it must be a URI such as hdfs://host:8020", options.ConfDir, uri)
@@ -85,8 +86,60 @@ func (m *Mounts) Resolve(p Path) (FS, string, error) {
 	case p.IsLocal():
 		return nil, "", fmt.Errorf("%s names the host %q; write a local path with three slashes, as file:///path", p, p.Authority)
 	}
-	p = p.Qualify(m.defaultFS)
+	switch p = p.Qualify(m.defaultFS); p.Scheme {
+	case "hdfs", "webhdfs", "swebhdfs":
+		fsys, err := m.cluster(p.WithName("/"))
+		return fsys, p.Name, err
+	case "viewfs":
+		table, err := m.mountTable(p.Authority)
+		if err == nil {
+			p, err = table.follow(p)
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		return m.Resolve(p)
+	}
 	return nil, "", fmt.Errorf("%w %s: in %s; the schemes served are file, hdfs, webhdfs, swebhdfs and viewfs", ErrScheme, p.Scheme, p)
+}
+
+func (m *Mounts) cluster(root Path) (FS, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch known := m.clusters[root]; {
+	case known != nil:
+		return known, nil
+	case m.clusters == nil:
+		return nil, hadoop.ErrClosed
+	case root.Authority == "":
+		return nil, fmt.Errorf("%s names no NameNode, and fs.defaultFS does not give one; write %s://HOST/ or set HADOOP_CONF_DIR", root, root.Scheme)
+	case strings.Contains(root.Authority, "@"):
+		return nil, fmt.Errorf("a %s path may not name a user; remove the part before the @", root.Scheme)
+	case m.user == "":
+		return nil, fmt.Errorf("there is no user to reach %s as; set user.name", root)
+	}
+	site, err := hadoop.NewSite(m.conf)
+	if err != nil {
+		return nil, err
+	}
+	client, err := connect(site, root, m.user)
+	if err != nil {
+		return nil, err
+	}
+	m.clusters[root], m.closers = &cluster{client, site, m.user}, append(m.closers, client)
+	return m.clusters[root], nil
+}
+
+func (m *Mounts) mountTable(authority string) (table mountTable, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	table, known := m.tables[authority]
+	if !known {
+		if table, err = readMountTable(m.conf, authority); err == nil {
+			m.tables[authority] = table
+		}
+	}
+	return table, err
 }
 
 // Close ends every connection. The file systems must not be used afterwards.
