@@ -1,9 +1,12 @@
 package workflows
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/howdah-project/howdah/prepare"
 )
 
 // MaxDepth is how many levels of sub-workflows may lie below a job.
@@ -20,7 +23,8 @@ var parentOnly = []string{"oozie.wf.workflow.notification.url", "oozie.wf.extern
 // Child returns the submission of a resolved sub-workflow action, less its Defaults.
 // As in SubWorkflowActionExecutor its properties are, weakest first: all the
 // parent's if the action propagates them, or else only the user, the group and
-// every oozie.* one; then the action's configuration. Any error is an [*Error].
+// every oozie.* one; then the action's configuration. A dry run gives an empty
+// parentID, which makes it pending. Any error is an [*Error].
 func (j *Job) Child(sub *Resolved, parentID string) (Submission, error) {
 	at := j.Workflow.place(sub.Action.Line)
 	body, ok := sub.Body.(*SubWorkflow)
@@ -51,10 +55,11 @@ func (j *Job) Child(sub *Resolved, parentID string) (Submission, error) {
 	}
 	origin := at.String()
 	child.Properties[AppPathProperty] = Property{body.AppPath, origin}
-	child.Properties.Set(ParentProperty, parentID, origin)
+	parent := Property{prepare.Text{Value: cmp.Or(parentID, "${wf:id()}"), Pending: parentID == ""}, origin}
+	child.Properties[ParentProperty] = parent
 	child.Properties.Set(depthProperty, strconv.Itoa(child.Depth), origin)
 	if j.Properties.Get(topParentProperty) == "" {
-		child.Properties.Set(topParentProperty, parentID, origin)
+		child.Properties[topParentProperty] = parent
 	}
 	return child, nil
 }

@@ -3,6 +3,7 @@ package workflows
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/howdah-project/howdah/prepare"
 	"github.com/howdah-project/howdah/workflows/el"
 )
+
+const globalOrigin = "<global>"
 
 // forbiddenKeys would let an action choose its user, or a cluster other than the one it names.
 var forbiddenKeys = append([]string{"fs.default.name", "yarn.resourcemanager.address"}, userProperties...)
@@ -50,7 +53,7 @@ func (e *evaluation) inline(r *Resolved, defaults Properties) Properties {
 	for _, s := range global {
 		if !overridden(s.Name) {
 			name, value := d.setting(s)
-			inline[name] = Property{value, "<global>"}
+			inline[name] = Property{value, globalOrigin}
 		}
 	}
 	var computed []string
@@ -88,8 +91,8 @@ func (e *evaluation) forbid(layer Properties) {
 }
 
 func (j *Job) placeOfSetting(name string, p Property) Place {
-	if i := slices.IndexFunc(j.global.Configuration, func(s Setting) bool { return s.Name == name }); i >= 0 && p.Origin == "<global>" {
-		return j.global.Configuration[i].Place
+	if i := slices.IndexFunc(j.global.Configuration, func(s Setting) bool { return s.Name == name }); i >= 0 && p.Origin == globalOrigin {
+		return j.global.Configuration[i].At
 	}
 	return placeOf(p.Origin)
 }
@@ -100,7 +103,9 @@ type jobXMLFiles map[string]jobXMLFile
 type jobXMLFile struct {
 	properties Properties
 	names      []string
-	err        error
+	// err is the Runtime's.
+	err       error
+	malformed *Error
 }
 
 func (files jobXMLFiles) read(rt Runtime, reference string) jobXMLFile {
@@ -108,12 +113,10 @@ func (files jobXMLFiles) read(rt Runtime, reference string) jobXMLFile {
 	if done {
 		return file
 	}
-	if data, err := rt.ReadJobXML(reference); err != nil {
-		file.err = err
-	} else if properties, err := readConfiguration(reference, data, CodeJobXML); err != nil {
-		file.err = err
-	} else {
-		file = jobXMLFile{properties: properties, names: properties.names()}
+	data, err := rt.ReadJobXML(reference)
+	if file.err = err; err == nil {
+		file.properties, file.malformed = readConfiguration(reference, data, CodeJobXML)
+		file.names = file.properties.names()
 	}
 	files[reference] = file
 	return file
@@ -131,14 +134,14 @@ func (e *evaluation) jobXML(r *Resolved, files jobXMLFiles, inline Properties) P
 		switch file := files.read(e.rt, reference.Text); {
 		case errors.Is(file.err, ErrUnknown):
 			e.pending = true
-		case file.err == nil:
-			read = append(read, file)
+		case errors.Is(file.err, fs.ErrNotExist):
+			e.fail(reference.At.errorf(CodeJobXML, "the job-xml %s cannot be read: %w; put the file there or correct its path", reference.Text, file.err))
+		case file.err != nil:
+			e.fail(reference.At.errorf(CodeJobXML, "the job-xml %s cannot be read: %w", reference.Text, file.err))
+		case file.malformed != nil:
+			e.fail(file.malformed)
 		default:
-			malformed, ok := errors.AsType[*Error](file.err)
-			if !ok || malformed.Code != CodeJobXML {
-				malformed = reference.errorf(CodeJobXML, "the job-xml %s cannot be read: %w; put the file there or correct its path", reference.Text, file.err)
-			}
-			e.fail(malformed)
+			read = append(read, file)
 		}
 	}
 	defer func(outer el.Syntax) { e.syntax = outer }(e.syntax)
@@ -165,7 +168,7 @@ func (e *evaluation) jobXML(r *Resolved, files jobXMLFiles, inline Properties) P
 func (e *evaluation) jobXMLReferences(r *Resolved) []Source {
 	var references []Source
 	for _, s := range e.job.global.JobXML {
-		references = append(references, Source{e.text(s).Trim().Value, s.Place})
+		references = append(references, Source{e.text(s).Trim().Value, s.At})
 	}
 	for i, element := range r.Action.element.SelectElements("job-xml") {
 		references = append(references, Source{r.Body.Shared().JobXML[i], placeIn(e.job.Workflow.doc, element)})

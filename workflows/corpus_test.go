@@ -49,15 +49,7 @@ func TestCorpusGetsOoziesVerdicts(t *testing.T) {
 			continue
 		}
 		problems := workflows.Validate(d.path, d.data)
-		for _, p := range problems {
-			t.Log(p)
-		}
-		code := firstCode(problems)
-		if d.code == "" && code == workflows.CodeExpression {
-			t.Logf("refused earlier than by Oozie: %s", d.path)
-			continue
-		}
-		assert.Equal(t, d.code, code, d.path)
+		assert.Equal(t, d.code, firstCode(problems), "%s: %q", d.path, lines(problems))
 	}
 }
 

@@ -187,7 +187,7 @@ func (d decoder) settings(e *etree.Element) []Setting {
 	var settings []Setting
 	for property := range e.SelectElementsSeq("property") {
 		name, value := d.source(property.SelectElement("name")), d.source(property.SelectElement("value"))
-		if s := (Setting{trim(name.Text), trim(value.Text), value.Place}); s.Name != "" && s.Value != "" {
+		if s := (Setting{trim(name.Text), trim(value.Text), value.At}); s.Name != "" && s.Value != "" {
 			settings = append(settings, s)
 		}
 	}
@@ -214,13 +214,13 @@ func (d decoder) properties(settings []Setting) Properties {
 	properties := make(Properties, len(settings))
 	for _, s := range settings {
 		name, value := d.setting(s)
-		properties[name] = Property{value, s.Place.String()}
+		properties[name] = Property{value, s.At.String()}
 	}
 	return properties
 }
 
 func (d decoder) setting(s Setting) (name string, value prepare.Text) {
-	return d.value(Source{s.Name, s.Place}).Trim().Value, d.value(Source{s.Value, s.Place}).Trim()
+	return d.value(Source{s.Name, s.At}).Trim().Value, d.value(Source{s.Value, s.At}).Trim()
 }
 
 // source returns the text of e, which may be nil.

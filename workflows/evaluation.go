@@ -90,7 +90,7 @@ func (e *evaluation) reject(err error) {
 
 // locate places an error of package el on its line of the current text.
 func (e *evaluation) locate(err error) *Error {
-	at := e.current.Place
+	at := e.current.At
 	if failed, ok := errors.AsType[*el.Error](err); ok && at.Line > 0 {
 		at.Line += strings.Count(e.current.Text[:failed.Offset], "\n")
 	}
@@ -166,5 +166,5 @@ func (e *evaluation) Advice(name string) string {
 func (e *evaluation) Doubt(err *el.Error) { e.doubts = append(e.doubts, e.locate(err)) }
 
 func (e *evaluation) Note(note string) {
-	e.notes = append(e.notes, e.current.Place.String()+": "+note)
+	e.notes = append(e.notes, e.current.At.String()+": "+note)
 }

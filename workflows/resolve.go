@@ -89,7 +89,7 @@ func (e *evaluation) endpoint(element *etree.Element, own string, global Source,
 		written, own = global, e.text(global).Trim().Value
 	}
 	if own == "" && trim(written.Text) != "" {
-		e.fail(written.errorf(CodeExpression, "%s is empty, so it names no cluster; give it a value", trim(written.Text)))
+		e.fail(written.At.errorf(CodeExpression, "%s is empty, so it names no cluster; give it a value", trim(written.Text)))
 	}
 	return cmp.Or(own, site)
 }

@@ -67,7 +67,7 @@ func (e *evaluation) count(attribute string, s Source, most int64) (int64, bool)
 	}
 	n, err := strconv.ParseInt(text.Value, 10, 64)
 	if err != nil || n > most {
-		e.fail(s.errorf(CodeRetry, "%s is %q; write a whole number up to %d, with no unit", attribute, text.Value, most))
+		e.fail(s.At.errorf(CodeRetry, "%s is %q; write a whole number up to %d, with no unit", attribute, text.Value, most))
 		return 0, false
 	}
 	return max(n, 0), true

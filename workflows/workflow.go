@@ -148,7 +148,7 @@ func (d *Decision) Transitions() []string {
 // Source is text as its author wrote it, with its expressions not yet evaluated.
 type Source struct {
 	Text string `json:"text"`
-	Place
+	At   Place  `json:"at"`
 }
 
 // Global is a <global> section: what actions get unless they say otherwise.
@@ -165,5 +165,5 @@ type Global struct {
 type Setting struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
-	Place
+	At    Place  `json:"at"`
 }

@@ -94,7 +94,7 @@ func (n *binary) eval(e *evaluator) (Value, error) {
 		return Unknown{}, nil
 	case n.operator == "+=":
 		return prepare.Concat(operandText(a, n.left), operandText(b, n.right)), nil
-	case strings.Contains("+-*/%", n.operator):
+	case strings.ContainsAny(n.operator, "+-*/%"):
 		return arithmetic(n.operator, a, b)
 	}
 	result, err := relate(n.operator, a, b)

@@ -105,6 +105,9 @@ func replaceAll(args Args) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(matches)*len(pieces)*(1+len(source.Holes)+len(replacement.Holes)) > maxBuilt {
+		return nil, errTooLong
+	}
 	var out joiner
 	at := 0
 	for _, groups := range matches {
@@ -139,6 +142,9 @@ func appendAll(args Args) (Value, error) {
 	fields, err := re.Split(source.Value)
 	if err != nil {
 		return nil, err
+	}
+	if len(fields)*len(source.Holes) > maxBuilt {
+		return nil, errTooLong
 	}
 	var out joiner
 	if len(fields) > 0 && fields[0].End > 0 && strings.HasPrefix(source.Value, delimiter.Value) {

@@ -37,7 +37,7 @@ const blanks = " \t\f"
 // Parse returns the entries in order; of two with the same key, the later one
 // counts. It follows a byte order mark, and reads bytes that are not UTF-8 as U+FFFD.
 func Parse(data []byte) ([]Entry, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), data)
 	if err != nil {
 		return nil, fmt.Errorf("decode the properties: %w", err)
 	}

@@ -13,8 +13,8 @@ import (
 
 // Limits on one search through a text.
 const (
-	Timeout    = 2 * time.Second
-	MaxMatches = 1 << 20
+	Timeout  = 2 * time.Second
+	MaxSpans = 1 << 22
 )
 
 // ErrTooSlow is returned for a search that passes a limit.
@@ -51,7 +51,7 @@ func (re *Regexp) FindAll(text string) ([][]Span, error) {
 	deadline := time.Now().Add(Timeout)
 	match, err := re.engine.FindStringMatch(text)
 	for ; match != nil; match, err = re.engine.FindNextMatch(match) {
-		if len(matches) == MaxMatches || time.Now().After(deadline) {
+		if len(matches)*(re.groups+1) > MaxSpans || time.Now().After(deadline) {
 			return nil, ErrTooSlow
 		}
 		spans := make([]Span, re.groups+1)
