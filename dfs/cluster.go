@@ -1,7 +1,9 @@
 package dfs
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"math"
@@ -48,6 +50,9 @@ func (c *cluster) List(ctx context.Context, name string) (infos []Info, err erro
 	err = c.do(ctx, "list", name, func() error {
 		for after := ""; ; {
 			page, more, err := c.hdfs.List(ctx, name, after)
+			if len(page) > 0 && after != "" && page[len(page)-1].Name == after {
+				return errors.New("the NameNode's listing repeats itself after " + after)
+			}
 			for _, status := range page {
 				if after = status.Name; after == "" {
 					return ErrNotDir
@@ -126,23 +131,26 @@ func (c *cluster) rename(ctx context.Context, from, to string, mode hadoop.Renam
 	return renameError(from, to, err)
 }
 
-func (c *cluster) Remove(ctx context.Context, name string) error {
-	return c.do(ctx, "remove", name, func() error {
-		found, err := c.hdfs.Delete(ctx, name, false)
-		if err == nil && !found {
-			return fs.ErrNotExist
-		}
-		return err
-	})
-}
+func (c *cluster) Remove(ctx context.Context, name string) error { return c.remove(ctx, name, false) }
 
 func (c *cluster) RemoveAll(ctx context.Context, name string) error {
+	return unlessAbsent(c.remove(ctx, name, true))
+}
+
+func (c *cluster) remove(ctx context.Context, name string, recursive bool) error {
 	return c.do(ctx, "remove", name, func() error {
 		if name == "/" {
 			return errKeepRoot
 		}
-		_, err := c.hdfs.Delete(ctx, name, true)
-		return unlessAbsent(clusterError(err))
+		found, err := c.hdfs.Delete(ctx, name, recursive)
+		if errors.Is(clusterError(err), fs.ErrPermission) { // the NameNode checks the parent before it looks for name
+			_, missing := c.hdfs.Status(ctx, name)
+			return cmp.Or(missing, err)
+		}
+		if err == nil && !found {
+			return fs.ErrNotExist
+		}
+		return err
 	})
 }
 

@@ -76,7 +76,7 @@ func (w *WebHDFS) List(ctx context.Context, name, after string) (page []FileStat
 			FileStatuses struct{ FileStatus []webStatus }
 		}
 		RemainingEntries int
-	}](ctx, w, webCall{opList, name, url.Values{"startAfter": {after}}})
+	}](ctx, w, webCall{opList, name, url.Values{"startafter": {after}}})
 	for _, status := range listing.PartialListing.FileStatuses.FileStatus {
 		page = append(page, status.decode())
 	}

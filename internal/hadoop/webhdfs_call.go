@@ -44,7 +44,7 @@ var (
 type webCall struct {
 	op     webOp
 	name   string
-	params url.Values
+	params url.Values // in lower case, or the NameNode unescapes their values twice
 }
 
 var errNotWebHDFS = errors.New("the reply is not that of WebHDFS; check the port")

@@ -10,9 +10,10 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 func (w *WebHDFS) Open(ctx context.Context, name string) (file io.ReadCloser, err error) {
@@ -89,8 +90,14 @@ func (d download) Read(p []byte) (int, error) {
 
 func (d download) Close() error { return d.body.Close() }
 
-// Create returns once the DataNode has made the file and asked for its content.
+// Create never overwrites, but the loser of a close race for a name learns of it
+// only from Write or Close: a DataNode is silent until it has all the content.
 func (w *WebHDFS) Create(ctx context.Context, name string, perm fs.FileMode) (io.WriteCloser, error) {
+	if _, err := w.Status(ctx, name); err == nil {
+		return nil, &RemoteError{Class: "FileAlreadyExistsException", Message: fs.ErrExist.Error()}
+	} else if _, answered := errors.AsType[*RemoteError](err); !answered {
+		return nil, err
+	}
 	params := w.newPermission(perm)
 	params.Set("overwrite", "false")
 	params.Set("createparent", "false")
@@ -106,14 +113,29 @@ func (w *WebHDFS) Create(ctx context.Context, name string, perm fs.FileMode) (io
 	}); err != nil {
 		return nil, err
 	}
-	u := &upload{ctx: ctx, timeout: w.site.dataTimeout, wanted: make(chan struct{}), done: make(chan struct{})}
-	go u.run(w, request)
-	select {
-	case <-u.wanted:
-		return u, nil
-	case <-u.done:
-		return nil, u.err
+	u := w.startUpload(request)
+	if err := w.awaitFile(ctx, name, u); err != nil {
+		return nil, err
 	}
+	return u, nil
+}
+
+// awaitFile waits for an upload to make its file or be refused. It gives up
+// without an error, since a gateway may hold a request back until its body ends.
+func (w *WebHDFS) awaitFile(ctx context.Context, name string, u *upload) error {
+	const patience = 3 * time.Second
+	polls := &backoff.ExponentialBackOff{InitialInterval: 2 * time.Millisecond, Multiplier: 1.5, MaxInterval: patience / 10}
+	for start := time.Now(); time.Since(start) < patience; {
+		select {
+		case <-u.done:
+			return u.err
+		case <-time.After(polls.NextBackOff()):
+		}
+		if _, err := w.Status(ctx, name); err == nil {
+			break
+		}
+	}
+	return nil
 }
 
 // upload is a request whose body is being written.
@@ -122,35 +144,33 @@ type upload struct {
 	timeout time.Duration
 	abort   context.CancelCauseFunc
 	pipe    *io.PipeWriter
-	wanted  chan struct{} // closed when the server asks for the body
+	closed  atomic.Bool
 	done    chan struct{} // closed when err is the outcome
 	err     error
-	closed  atomic.Bool
 }
 
-func (u *upload) run(w *WebHDFS, request *http.Request) {
-	ctx, abort := context.WithCancelCause(u.ctx)
+func (w *WebHDFS) startUpload(request *http.Request) *upload {
+	ctx, abort := context.WithCancelCause(request.Context())
 	body, pipe := io.Pipe()
-	u.abort, u.pipe = abort, pipe
 	context.AfterFunc(ctx, func() { body.Close() })
-	defer close(u.done)
-	defer abort(nil)
-
-	request = request.WithContext(ctx)
-	request.Body = &announcedReader{body, sync.OnceFunc(func() { close(u.wanted) })}
-	request.ContentLength = -1
-	request.Close = true // so that a refusal is not followed by the body
-	request.Header.Set("Expect", "100-continue")
+	u := &upload{ctx: request.Context(), timeout: w.site.dataTimeout, abort: abort, pipe: pipe, done: make(chan struct{})}
+	request.Body, request.ContentLength = body, -1
+	request.Header.Set("Expect", "100-continue") // which sends the headers ahead of the content
 	request.Header.Set("Content-Type", "application/octet-stream")
-	response, err := w.exchange(request)
-	if err != nil {
-		u.err = dataNodeError(request.WithContext(u.ctx), err)
-		return
-	}
-	response.Body.Close()
-	if response.StatusCode != http.StatusCreated || !u.closed.Load() {
-		u.err = errNotWebHDFS
-	}
+	go func() {
+		defer close(u.done)
+		defer abort(nil)
+		response, err := w.exchange(request.WithContext(ctx))
+		if err != nil {
+			u.err = dataNodeError(request, err)
+			return
+		}
+		response.Body.Close()
+		if response.StatusCode != http.StatusCreated || !u.closed.Load() {
+			u.err = errNotWebHDFS
+		}
+	}()
+	return u
 }
 
 func (u *upload) Write(p []byte) (int, error) {
@@ -181,15 +201,4 @@ func (u *upload) Close() error {
 	u.pipe.CloseWithError(u.ctx.Err())
 	<-u.done
 	return u.err
-}
-
-// announcedReader tells when it is first read.
-type announcedReader struct {
-	io.ReadCloser
-	announce func()
-}
-
-func (r *announcedReader) Read(p []byte) (int, error) {
-	r.announce()
-	return r.ReadCloser.Read(p)
 }
