@@ -1,0 +1,155 @@
+// Package actions turns an evaluated action into the work that carries it out: a
+// block for the driver and a description of the program to start. It holds the
+// built-in action types, and puts together the action groups of packages fs and
+// hcat. To add a type or a group, extend a [Catalog]; package actiontest tests one.
+package actions
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/howdah-project/howdah/actions/fs"
+	"github.com/howdah-project/howdah/actions/hcat"
+	"github.com/howdah-project/howdah/dfs"
+	"github.com/howdah-project/howdah/driver"
+	"github.com/howdah-project/howdah/prepare"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+// Catalog lists the action types and groups that a build of Howdah knows. The
+// command and its launcher must be built with the same one.
+type Catalog struct {
+	Types map[workflows.ActionType]Type
+	// Groups are asked before the built-in ones.
+	Groups []GroupMaker
+}
+
+// Type is a kind of action whose work is a program.
+type Type struct {
+	// Namespace is that of a custom type's element, and empty for Oozie's own.
+	Namespace string
+	// Describe fills in what is particular to the type. The program arrives with
+	// the action's files, archives, libraries and configuration. Describe does no I/O.
+	Describe func(action *workflows.Resolved, program *Program) error
+}
+
+// GroupMaker makes an action group for one block. files is the FS group, guards
+// and trash included, for a group whose data lies in folders.
+type GroupMaker func(cluster *Cluster, files driver.Group) driver.Group
+
+// Builtin returns a new catalog of what Howdah ships.
+func Builtin() Catalog {
+	return Catalog{Types: map[workflows.ActionType]Type{
+		workflows.TypeShell: {Describe: describeShell},
+		workflows.TypeJava:  {Describe: describeJava},
+	}}
+}
+
+// ParseOptions makes the parser accept the catalog's custom types.
+func (c Catalog) ParseOptions() []workflows.Option {
+	var options []workflows.Option
+	for name, t := range c.Types {
+		if t.Namespace != "" {
+			options = append(options, workflows.WithAction(t.Namespace, name))
+		}
+	}
+	return options
+}
+
+// Supports returns an [*Error] if actions of this type cannot be run.
+func (c Catalog) Supports(name workflows.ActionType) error {
+	if _, ok := c.Types[name]; ok || name == workflows.TypeFS || name == workflows.TypeSubWorkflow {
+		return nil
+	}
+	known := append(slices.Collect(maps.Keys(c.Types)), workflows.TypeFS, workflows.TypeSubWorkflow)
+	slices.Sort(known)
+	return Errorf(workflows.CodeActionType, "Howdah cannot run %s actions; the types it runs are %v", name, known)
+}
+
+// Work is an evaluated action: all that any of its attempts needs.
+type Work struct {
+	// NameNode is the file system of paths that name none.
+	NameNode dfs.Path  `json:"nameNode"`
+	Policy   fs.Policy `json:"policy"`
+	// Block is the <prepare> block or, if there is no Main, the <fs> action itself.
+	Block prepare.Block `json:"block,omitempty"`
+	Main  *Program      `json:"main,omitempty"`
+}
+
+// Protected is a path that no block may destroy.
+type Protected = fs.Protected
+
+// Light reports whether the work only changes names and attributes, and so needs no launcher.
+func (w *Work) Light() bool { return w.Main == nil && !w.Block.Copies() }
+
+// Job is what an action's work takes from its job.
+type Job struct {
+	ID, User string
+	// AppDir is the folder that holds the definition.
+	AppDir dfs.Path
+	// DefaultFS is the name node of an action that has none.
+	DefaultFS  dfs.Path
+	Libraries  []dfs.Path
+	Properties workflows.Properties
+	Policy     fs.Policy
+}
+
+// Work describes any action but a sub-workflow. Its error is an [*Error].
+func (c Catalog) Work(action *workflows.Resolved, job Job) (*Work, error) {
+	if err := c.Supports(action.Action.Type); err != nil {
+		return nil, err
+	}
+	nameNode, err := job.NameNode(action.NameNode)
+	if err != nil {
+		return nil, err
+	}
+	work := &Work{NameNode: nameNode, Policy: job.Policy, Block: action.Body.Shared().Prepare}
+	if body, ok := action.Body.(*workflows.FS); ok {
+		work.Block = body.Block
+		return work, nil
+	}
+	if work.Main, err = newProgram(action, job, nameNode); err == nil {
+		err = c.Types[action.Action.Type].Describe(action, work.Main)
+	}
+	if err != nil {
+		return nil, asError(err, CodeDescription)
+	}
+	return work, nil
+}
+
+// NameNode reads an action's <name-node>, which may be empty.
+func (j Job) NameNode(written string) (dfs.Path, error) {
+	if written == "" {
+		return j.DefaultFS, nil
+	}
+	p, err := dfs.ParsePath(written)
+	if err != nil || p.Scheme == "" {
+		return dfs.Path{}, &Error{"FS001", fmt.Errorf("the name node %q has no scheme; write it as hdfs://host:port or file:///", written)}
+	}
+	return p.WithName("/").Qualify(j.DefaultFS), nil
+}
+
+// Locate finds a file that the application refers to. A relative reference lies
+// under the application's folder. One with no scheme is on the application's file
+// system or, for a local application, on nameNode, where Oozie would have had it.
+func (j Job) Locate(reference string, nameNode dfs.Path) (dfs.Path, error) {
+	p, err := dfs.ParsePath(reference)
+	if err != nil {
+		return dfs.Path{}, err
+	}
+	if p.IsAbs() && j.AppDir.IsLocal() {
+		return p.Qualify(nameNode), nil
+	}
+	return p.Qualify(j.AppDir), nil
+}
+
+// Driver returns the groups that run work's block on cluster.
+func (c Catalog) Driver(cluster *Cluster, work *Work) driver.Driver {
+	files := &fs.Group{Files: cluster.Files, NameNode: work.NameNode, User: cluster.User, AllowRelative: work.Main != nil, Policy: work.Policy}
+	var groups driver.Driver
+	for _, newGroup := range c.Groups {
+		groups = append(groups, newGroup(cluster, files))
+	}
+	return append(groups, &hcat.Group{Metastores: cluster.Metastores, Files: files}, files)
+}

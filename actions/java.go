@@ -1,0 +1,47 @@
+package actions
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/howdah-project/howdah/workflows"
+)
+
+func describeJava(action *workflows.Resolved, p *Program) error {
+	java := action.Body.(*workflows.Java)
+	if java.MainClass == "" || strings.HasPrefix(java.MainClass, "-") {
+		return errors.New("<main-class> does not name a class")
+	}
+	if class := p.Conf["oozie.launcher.action.main.class"]; class != "" {
+		return fmt.Errorf("oozie.launcher.action.main.class asks for %s, a plug-in for Oozie's own launcher; remove it and name the class in <main-class>", class)
+	}
+	options, err := jvmOptions(p.Conf, cmp.Or(java.JavaOpts, strings.Join(java.JavaOpt, " ")))
+	if err != nil {
+		return err
+	}
+	p.JVM, p.Args = &JVM{MainClass: java.MainClass, Options: options}, java.Arguments
+	if java.CaptureOutput {
+		p.Capture = CaptureFile
+	}
+	return nil
+}
+
+// jvmOptions splits the options as the shell would to which Oozie hands them. The
+// action's own displace the launcher's. As there, the heap is 80% of the launcher's
+// memory, if that is given, unless an option says otherwise.
+func jvmOptions(conf map[string]string, own string) ([]string, error) {
+	written := cmp.Or(own, conf["oozie.launcher.javaopts"], conf["oozie.launcher.mapreduce.map.java.opts"], conf["oozie.launcher.mapred.child.java.opts"])
+	options, err := shellquote.Split(written)
+	if err != nil {
+		return nil, fmt.Errorf("the Java options cannot be split: %w", err)
+	}
+	if megabytes, err := strconv.Atoi(conf["oozie.launcher.memory.mb"]); err == nil && !strings.Contains(written, "-Xmx") {
+		options = append(options, fmt.Sprintf("-Xmx%dm", megabytes*8/10))
+	}
+	return options, nil
+}

@@ -1,0 +1,153 @@
+package actions
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/howdah-project/howdah/dfs"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+// DefaultCaptureLimit is in bytes. The property oozie.action.max.output.data changes it.
+const DefaultCaptureLimit = 1 << 20
+
+// Program describes an action's main step. It holds nothing that depends on the
+// machine that will run it.
+type Program struct {
+	// Exec is a bare name, sought in the working folder and then on the PATH. A
+	// program has either Exec or JVM.
+	Exec string   `json:"exec,omitempty"`
+	JVM  *JVM     `json:"jvm,omitempty"`
+	Args []string `json:"args,omitempty"`
+	// Env holds NAME=value pairs, taken literally. In those of LauncherEnv, which
+	// come first, $NAME is expanded on the machine that runs the program.
+	Env         []string `json:"env,omitempty"`
+	LauncherEnv []string `json:"launcherEnv,omitempty"`
+	// Resources appear in the working folder.
+	Resources []Resource `json:"resources,omitempty"`
+	// Conf is laid over the site files to give action.xml.
+	Conf map[string]string `json:"conf,omitempty"`
+
+	Capture      Capture `json:"capture,omitempty"`
+	CaptureLimit int64   `json:"captureLimit,omitempty"`
+	// FailureCode is the error code of every failed exit. Without it, the exit status is.
+	FailureCode string `json:"failureCode,omitempty"`
+}
+
+// JVM is a class to run with the machine's java. Its class path is the working
+// folder, the jars among the resources, then the machine's Hadoop.
+type JVM struct {
+	MainClass string   `json:"mainClass"`
+	Options   []string `json:"options,omitempty"`
+}
+
+// Capture says where a program leaves its output, in Java's properties syntax.
+type Capture string
+
+// The places of captured output.
+const (
+	CaptureStdout Capture = "stdout"
+	// CaptureFile is the file that the system property oozie.action.output.properties names.
+	CaptureFile Capture = "file"
+)
+
+// Resource is a file, or an archive to unpack, that the program finds under Name.
+type Resource struct {
+	Source  dfs.Path `json:"source"`
+	Name    string   `json:"name"`
+	Archive bool     `json:"archive,omitempty"`
+}
+
+// ConfFile is the name of the action's configuration in the working folder.
+const ConfFile = "action.xml"
+
+func newProgram(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Program, error) {
+	p := &Program{Conf: maps.Collect(action.Configuration.All()), CaptureLimit: DefaultCaptureLimit}
+	maps.Copy(p.Conf, map[string]string{
+		"fs.defaultFS":              strings.TrimSuffix(nameNode.String(), "/"),
+		"user.name":                 job.User,
+		"mapreduce.job.user.name":   job.User,
+		"oozie.job.id":              job.ID,
+		"oozie.action.id":           job.ID + "@" + action.Action.Name,
+		"oozie.wf.application.path": job.Properties.Get(workflows.AppPathProperty),
+	})
+	if nameNode.Authority == "" {
+		p.Conf["fs.defaultFS"] = nameNode.String()
+	}
+	if action.ResourceManager != "" {
+		p.Conf["yarn.resourcemanager.address"] = action.ResourceManager
+	}
+	const limitProperty = "oozie.action.max.output.data"
+	if text := cmp.Or(p.Conf[limitProperty], job.Properties.Get(limitProperty)); text != "" && !action.Pending {
+		var err error
+		if p.CaptureLimit, err = strconv.ParseInt(strings.TrimSpace(text), 10, 32); err != nil || p.CaptureLimit < 0 {
+			return nil, fmt.Errorf("%s is %q; give a number of bytes", limitProperty, text)
+		}
+	}
+	p.LauncherEnv = launcherEnv(p.Conf)
+	return p, p.addResources(action.Body.Shared(), job, nameNode)
+}
+
+// launcherEnv reads Oozie 5's setting and the MapReduce settings of Oozie 4.
+func launcherEnv(conf map[string]string) []string {
+	var env []string
+	for _, setting := range []struct{ key, separator string }{
+		{"oozie.launcher.mapred.child.env", ","},
+		{"oozie.launcher.mapreduce.map.env", ","},
+		{"oozie.launcher.yarn.app.mapreduce.am.env", ","},
+		{"oozie.launcher.env", ":"},
+	} {
+		first := len(env)
+		for part := range strings.SplitSeq(conf[setting.key], setting.separator) {
+			if part = strings.TrimSpace(part); strings.Contains(part, "=") {
+				env = append(env, part)
+			} else if part != "" && len(env) > first {
+				env[len(env)-1] += setting.separator + part // The separator was inside a value.
+			}
+		}
+	}
+	return env
+}
+
+// addResources lets a <file> or an <archive> take the place of a library of the same name.
+func (p *Program) addResources(body workflows.Common, job Job, nameNode dfs.Path) error {
+	taken := map[string]dfs.Path{}
+	for i, reference := range slices.Concat(body.Files, body.Archives) {
+		written, link, _ := strings.Cut(reference, "#")
+		source, err := job.Locate(written, nameNode)
+		if err != nil {
+			return fmt.Errorf("the file %q: %w", reference, err)
+		}
+		name := path.Clean(cmp.Or(link, path.Base(source.Name)))
+		if path.IsAbs(name) || name == "." || name == ".." || strings.HasPrefix(name, "../") || name == ConfFile {
+			return fmt.Errorf("%q cannot be the name of %s in the working folder; give another after a #", name, source)
+		}
+		if other, ok := taken[name]; ok && other != source {
+			return fmt.Errorf("both %s and %s would be called %s; give one another name after a #", other, source, name)
+		} else if !ok {
+			taken[name] = source
+			p.Resources = append(p.Resources, Resource{source, name, i >= len(body.Files)})
+		}
+	}
+	for _, library := range job.Libraries {
+		name := path.Base(library.Name)
+		if _, ok := taken[name]; !ok && name != ConfFile {
+			taken[name] = library
+			p.Resources = append(p.Resources, Resource{Source: library, Name: name})
+		}
+	}
+	return nil
+}
+
+// Summary returns the command as a person would write it, for a plan.
+func (p *Program) Summary() []string {
+	if p.JVM != nil {
+		return slices.Concat([]string{"java"}, p.JVM.Options, []string{p.JVM.MainClass}, p.Args)
+	}
+	return append([]string{p.Exec}, p.Args...)
+}
