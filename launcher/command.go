@@ -1,0 +1,180 @@
+package launcher
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+// outputFile is where a Java program writes what it wants captured.
+const outputFile = "output.properties"
+
+// command is a program made concrete for this machine.
+type command struct {
+	path      string
+	args, env []string
+	dir       string
+}
+
+// environment holds variables by name.
+type environment map[string]string
+
+func (e environment) set(pairs ...string) {
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		e[name] = value
+	}
+}
+
+func (e environment) list() []string {
+	pairs := make([]string, 0, len(e))
+	for name, value := range e {
+		pairs = append(pairs, name+"="+value)
+	}
+	return pairs
+}
+
+func (a *attempt) command() (command, error) {
+	program, env := a.spec.Main, a.environment()
+	c := command{dir: a.workDir, args: append([]string{program.Exec}, program.Args...)}
+	var err error
+	if program.JVM != nil {
+		if c.args, err = a.javaArguments(env); err != nil {
+			return command{}, err
+		}
+	}
+	// As in Oozie, an <env-var> for PATH is the program's and does not help to find it.
+	if c.path, err = a.find(c.args[0], env["PATH"]); err != nil {
+		return command{}, err
+	}
+	env.set(program.Env...)
+	env.set(a.dir.Mark(a.name))
+	c.env = env.list()
+	return c, nil
+}
+
+func (a *attempt) environment() environment {
+	env := environment{}
+	env.set(os.Environ()...)
+	env["PWD"] = a.workDir
+	for _, pair := range a.spec.Main.LauncherEnv {
+		env.set(os.Expand(pair, func(name string) string { return env[name] }))
+	}
+	maps.Copy(env, environment{
+		"PATH":                  ".:" + env["PATH"],
+		"OOZIE_ACTION_CONF_XML": filepath.Join(a.workDir, actions.ConfFile),
+		"HADOOP_USER_NAME":      a.Cluster.User,
+		"HOWDAH_JOB":            a.spec.Job,
+		"HOWDAH_ACTION":         a.spec.Action,
+		"HOWDAH_ATTEMPT":        strconv.Itoa(a.name.Number),
+	})
+	if a.Cluster.ConfDir != "" {
+		env["HADOOP_CONF_DIR"] = a.Cluster.ConfDir
+	}
+	if a.Cluster.Sandbox != "" {
+		env["HOWDAH_SANDBOX"] = a.Cluster.Sandbox
+	}
+	return env
+}
+
+// find looks for a program in the folders of searchPath, where "." is the working folder.
+func (a *attempt) find(name, searchPath string) (string, error) {
+	folders := filepath.SplitList(searchPath)
+	if filepath.IsAbs(name) {
+		folders = []string{"/"}
+	}
+	for _, folder := range folders {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(a.workDir, folder)
+		}
+		if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
+			return found, nil
+		}
+	}
+	if a.spec.Main.JVM != nil {
+		return "", fmt.Errorf("cannot find %s; install Java, or set JAVA_HOME", name)
+	}
+	return "", fmt.Errorf("cannot find %s in the working folder or on the PATH; ship a script with <file>%[1]s</file>", name)
+}
+
+// writeConf writes action.xml: the site's properties, then the action's.
+func (a *attempt) writeConf() error {
+	conf := make(map[string]string, len(a.Cluster.Conf)+len(a.spec.Main.Conf))
+	maps.Copy(conf, a.Cluster.Conf)
+	maps.Copy(conf, a.spec.Main.Conf)
+	xml := workflows.MarshalConfiguration(func(yield func(string, string) bool) {
+		for _, name := range slices.Sorted(maps.Keys(conf)) {
+			if !yield(name, conf[name]) {
+				return
+			}
+		}
+	})
+	return os.WriteFile(filepath.Join(a.workDir, actions.ConfFile), xml, fileMode)
+}
+
+func (a *attempt) javaArguments(env environment) ([]string, error) {
+	program := a.spec.Main
+	classPath := []string{"."}
+	for _, r := range program.Resources {
+		if !r.Archive && strings.HasSuffix(strings.ToLower(r.Name), ".jar") {
+			classPath = append(classPath, r.Name)
+		}
+	}
+	if a.classPath == nil {
+		a.classPath = sync.OnceValues(hadoopClassPath)
+	}
+	hadoop, err := a.classPath()
+	if err != nil {
+		return nil, err
+	}
+	classPath = slices.DeleteFunc(append(classPath, env["CLASSPATH"], a.Cluster.ConfDir, hadoop), func(s string) bool { return s == "" })
+	env["CLASSPATH"] = strings.Join(classPath, ":")
+
+	args := []string{"java"}
+	if home := env["JAVA_HOME"]; home != "" {
+		args[0] = filepath.Join(home, "bin", "java")
+	}
+	here := func(file string) string { return filepath.Join(a.workDir, file) }
+	for _, property := range [][2]string{
+		{"oozie.job.id", a.spec.Job},
+		{"oozie.action.id", a.spec.Job + "@" + a.spec.Action},
+		{"oozie.launcher.job.id", a.spec.Job},
+		{"oozie.job.launch.time", strconv.FormatInt(time.Now().UnixMilli(), 10)},
+		{"oozie.action.conf.xml", here(actions.ConfFile)},
+		{"oozie.action.output.properties", here(outputFile)},
+		{"oozie.action.externalChildIDs", here("externalChildIDs")},
+		{"oozie.action.stats.properties", here("stats.properties")},
+		{"oozie.action.newId", here("newId")},
+		{"oozie.action.error.properties", here("error.properties")},
+	} {
+		args = append(args, "-D"+property[0]+"="+property[1])
+	}
+	return slices.Concat(args, program.JVM.Options, []string{program.JVM.MainClass}, program.Args), nil
+}
+
+// hadoopClassPath asks the machine's Hadoop for its jars, or gives "" if it has none.
+func hadoopClassPath() (string, error) {
+	hadoop := "hadoop"
+	if home := os.Getenv("HADOOP_HOME"); home != "" {
+		hadoop = filepath.Join(home, "bin", "hadoop")
+	}
+	if _, err := exec.LookPath(hadoop); err != nil {
+		return os.Getenv("HADOOP_CLASSPATH"), nil //nolint:nilerr // A Java action may need no Hadoop.
+	}
+	out, err := exec.Command(hadoop, "classpath").Output()
+	if err != nil {
+		return "", fmt.Errorf("%s classpath: %w; repair that installation, or set HADOOP_HOME to another", hadoop, err)
+	}
+	return string(bytes.TrimSpace(out)), nil
+}

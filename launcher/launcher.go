@@ -1,0 +1,166 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/dfs"
+	"github.com/howdah-project/howdah/internal/outage"
+	"github.com/howdah-project/howdah/internal/proc"
+)
+
+// Launcher runs attempts, one at a time. Set its fields, and Close it after use.
+type Launcher struct {
+	Catalog actions.Catalog
+	Cluster *actions.Cluster
+	// Scratch is a folder of the launcher's own, for working folders and fetched files.
+	Scratch string
+	// Reaper says that the launcher has this process to itself and has adopted its
+	// orphans, so every child process is the attempt's.
+	Reaper bool
+	// Stub, if set, takes the place of every program, whose files are then not fetched.
+	Stub func(ctx context.Context, spec *Spec, attempt Attempt) Result
+
+	self      *Holder
+	files     cache
+	classPath func() (string, error)
+	cleaning  sync.WaitGroup
+}
+
+// Assignment is an attempt for a launcher to run.
+type Assignment struct {
+	Dir     dfs.Path `json:"dir"`
+	Attempt Attempt  `json:"attempt"`
+	Spool   Spool    `json:"spool"`
+}
+
+// ErrTaken says that another launcher has claimed the attempt, or that it was withdrawn.
+var ErrTaken = errors.New("the attempt is not this launcher's to run")
+
+// steps is an attempt, between its claim and its result. A step that fails ends it.
+var steps = []struct {
+	name string
+	run  func(*attempt, context.Context) error
+}{
+	{"read the action", (*attempt).readSpec},
+	{"stop earlier attempts", (*attempt).stopEarlier},
+	{"fetch files", (*attempt).fetchFiles},
+	{"prepare", (*attempt).runBlock},
+	{"main", (*attempt).runMain},
+}
+
+// attempt is the state that the steps share.
+type attempt struct {
+	*Launcher
+	name    Attempt
+	dir     Dir
+	spool   *spoolWriter
+	spec    *Spec
+	workDir string
+	// result is filled in as the steps go. One that sets its Outcome is the last.
+	result Result
+}
+
+// Run claims the attempt, runs it and publishes its result. It calls changed when
+// the spool has news. Cancelling ctx kills the attempt, which is still published.
+// After an error other than [ErrTaken] the attempt may be left without a result,
+// and the process must exit so that others can settle it.
+func (l *Launcher) Run(ctx context.Context, job Assignment, changed func()) (Result, error) {
+	dir, err := OpenDir(l.Cluster, job.Dir)
+	if err != nil {
+		return Result{}, err
+	}
+	if l.self == nil {
+		id, err := proc.Identify(os.Getpid())
+		if err != nil {
+			return Result{}, err
+		}
+		l.self = &Holder{id}
+	}
+	a := &attempt{Launcher: l, name: job.Attempt, dir: dir, spool: newSpoolWriter(job.Spool, changed)}
+	defer a.spool.close()
+
+	var claimed bool
+	if err := a.patiently(ctx, func() (err error) {
+		claimed, err = dir.claim(ctx, a.name, *l.self)
+		return err
+	}); err != nil {
+		return Result{}, fmt.Errorf("claim %s in %s: %w", a.name, dir.Path, err)
+	}
+	if !claimed {
+		return Result{}, ErrTaken
+	}
+	a.spool.start()
+	defer a.discardWorkDir()
+	a.runSteps(ctx)
+	return a.publish(context.WithoutCancel(ctx))
+}
+
+func (a *attempt) runSteps(ctx context.Context) {
+	for _, step := range steps {
+		err := ctx.Err()
+		if err == nil {
+			err = step.run(a, ctx)
+		}
+		switch {
+		case err != nil && ctx.Err() != nil:
+			a.result.Outcome = Killed
+		case err != nil:
+			code := actions.CodeLauncher
+			if coded, ok := errors.AsType[*actions.Error](err); ok {
+				code = coded.Code
+			}
+			a.fail(actions.Failure{Code: code, Message: fmt.Sprintf("%s: %v", step.name, err)})
+		}
+		if a.result.Outcome != "" {
+			return
+		}
+	}
+	a.result.Outcome = Succeeded
+}
+
+func (a *attempt) fail(failure actions.Failure) {
+	a.result.Outcome, a.result.Failure = Failed, failure
+}
+
+func (a *attempt) publish(ctx context.Context) (published Result, err error) {
+	if a.result.Ended.IsZero() {
+		a.result.Progress, a.result.Ended = a.spool.snapshot(), time.Now()
+	}
+	if a.spec != nil {
+		a.result.Message = a.spec.Secrets.Hide(a.result.Message)
+	}
+	err = a.patiently(ctx, func() error {
+		published, err = a.dir.publish(ctx, a.name, a.result)
+		return err
+	})
+	if err != nil {
+		return Result{}, fmt.Errorf("publish %s in %s: %w", a.name, a.dir.Path, err)
+	}
+	return published, nil
+}
+
+// patiently waits out an outage, and says so in the attempt's progress.
+func (a *attempt) patiently(ctx context.Context, try func() error) error {
+	return outage.Wait(ctx, a.spool.waiting, try)
+}
+
+func (a *attempt) readSpec(ctx context.Context) error {
+	return a.patiently(ctx, func() (err error) {
+		if a.spec, err = a.dir.ReadSpec(ctx); err == nil {
+			a.result.Journal = a.spec.Journal.Rewound()
+		}
+		return err
+	})
+}
+
+// Close removes the launcher's scratch folder.
+func (l *Launcher) Close() error {
+	l.cleaning.Wait()
+	return RemoveTree(l.Scratch)
+}
