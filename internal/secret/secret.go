@@ -58,6 +58,23 @@ func (s Set) With(properties iter.Seq2[string, string]) Set {
 	return s.Plus(found...)
 }
 
+// WithCommand returns s plus the secrets among a program's arguments and
+// environment: "DB_PASSWORD=x", "-Dapi.key=x", or "--password" and then "x".
+func (s Set) WithCommand(words []string) Set {
+	return s.With(func(yield func(name, value string) bool) {
+		previous := ""
+		for _, word := range words {
+			name, value, _ := strings.Cut(word, "=")
+			if !yield(previous, word) || !strings.Contains(name, " ") && !yield(name, value) {
+				return
+			}
+			if previous = ""; strings.HasPrefix(word, "-") && name == word {
+				previous = word
+			}
+		}
+	})
+}
+
 // Plus returns s plus the given secrets.
 func (s Set) Plus(values ...string) Set {
 	values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return len(v) < minLength || v == "true" || v == "false" })

@@ -1,0 +1,53 @@
+// Package home lays out Howdah's state folder, and lets the processes that share
+// one find each other:
+//
+//	howdah.db                 jobs and history
+//	logs/JOB/ACTION/N/        the spool of each attempt
+//	actions/JOB/              action directories of jobs on the local disk
+//	work/JOB/                 launchers' working folders
+//	owners/ID                 a named pipe for each process that owns jobs
+package home
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// Home is the absolute path of a state folder.
+type Home string
+
+// Open makes the folder if need be, for its owner alone.
+func Open(dir string) (Home, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(filepath.Join(dir, "owners"), 0o700)
+	}
+	if err != nil {
+		return "", fmt.Errorf("make the state folder: %w; set HOWDAH_HOME to a folder that you can write to", err)
+	}
+	return Home(dir), nil
+}
+
+// Path returns a name within the folder.
+func (h Home) Path(segments ...string) string {
+	return filepath.Join(string(h), filepath.Join(segments...))
+}
+
+// Store is the database's file.
+func (h Home) Store() string { return h.Path("howdah.db") }
+
+// Logs holds the spools of all a job's attempts.
+func (h Home) Logs(job string) string { return h.Path("logs", job) }
+
+// Spool is the folder of one attempt's logs.
+func (h Home) Spool(job, action string, attempt int) string {
+	return filepath.Join(h.Logs(job), action, strconv.Itoa(attempt))
+}
+
+// Actions holds the action directories of jobs on the local disk.
+func (h Home) Actions() string { return h.Path("actions") }
+
+// Work holds launchers' scratch folders.
+func (h Home) Work() string { return h.Path("work") }

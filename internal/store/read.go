@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/app"
+)
+
+// querier is the database, or a transaction that reads one moment of it.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// collect runs a query and has scan read each row.
+func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read the store: %w", err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, fmt.Errorf("read the store: %w", err)
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+// scanRecord reads a row that is a JSON record followed by the given columns.
+func scanRecord(rows *sql.Rows, record any, columns ...any) error {
+	var data sql.RawBytes
+	if err := rows.Scan(append([]any{&data}, columns...)...); err != nil {
+		return err
+	}
+	return json.Unmarshal(data, record)
+}
+
+func record[T any](rows *sql.Rows) (*T, error) {
+	item := new(T)
+	return item, scanRecord(rows, item)
+}
+
+const selectJobs = `SELECT record, serial, version FROM jobs `
+
+func scanJob(rows *sql.Rows) (*Job, error) {
+	job := new(Job)
+	return job, scanRecord(rows, job, &job.Serial, &job.Version)
+}
+
+func readJob(ctx context.Context, q querier, id string) (*Job, error) {
+	jobs, err := collect(ctx, q, scanJob, selectJobs+`WHERE id = ?`, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(jobs) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
+	}
+	return jobs[0], nil
+}
+
+// Job returns a job's own record.
+func (s *Store) Job(ctx context.Context, id string) (*Job, error) { return readJob(ctx, s.db, id) }
+
+// Unfinished returns the jobs that have not ended, oldest first.
+func (s *Store) Unfinished(ctx context.Context) ([]*Job, error) {
+	return collect(ctx, s.db, scanJob, selectJobs+`WHERE status IN (?, ?, ?) ORDER BY serial`, JobPrep, JobRunning, JobSuspended)
+}
+
+// Children returns the sub-workflows that a job has started, oldest first.
+func (s *Store) Children(ctx context.Context, id string) ([]*Job, error) {
+	return collect(ctx, s.db, scanJob, selectJobs+`WHERE parent_id = ? ORDER BY serial`, id)
+}
+
+// Snapshot is all of a job but its history, at one moment.
+type Snapshot struct {
+	Job   *Job
+	Input *app.Input
+	// Actions are by name, and Attempts by action and number.
+	Actions  []*Action
+	Attempts []*Attempt
+}
+
+// Snapshot reads a job.
+func (s *Store) Snapshot(ctx context.Context, id string) (*Snapshot, error) {
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, fmt.Errorf("read the store: %w", err)
+	}
+	defer tx.Rollback() //nolint:errcheck // It only reads.
+	snap := new(Snapshot)
+	if snap.Job, err = readJob(ctx, tx, id); err != nil {
+		return nil, err
+	}
+	serial := snap.Job.Serial
+	inputs, err := collect(ctx, tx, scanInput, `SELECT record, xml FROM inputs JOIN definitions USING (digest) WHERE job = ?`, serial)
+	if err != nil {
+		return nil, err
+	}
+	if len(inputs) != 1 {
+		return nil, fmt.Errorf("the store has lost the definition of %s; restore it from a backup", id)
+	}
+	snap.Input = inputs[0]
+	if snap.Actions, err = collect(ctx, tx, record[Action], `SELECT record FROM actions WHERE job = ? ORDER BY name`, serial); err != nil {
+		return nil, err
+	}
+	snap.Attempts, err = collect(ctx, tx, record[Attempt], `SELECT record FROM attempts WHERE job = ? ORDER BY action, number`, serial)
+	return snap, err
+}
+
+func scanInput(rows *sql.Rows) (*app.Input, error) {
+	input := new(app.Input)
+	return input, scanRecord(rows, input, &input.XML)
+}
+
+// eventPage is how many events are read at once. No connection is held between pages.
+const eventPage = 1000
+
+// Events yields a job's history after the event numbered after. An error comes last.
+func (s *Store) Events(ctx context.Context, job *Job, after int64) iter.Seq2[history.Event, error] {
+	return func(yield func(history.Event, error) bool) {
+		for {
+			page, err := collect(ctx, s.db, record[history.Event],
+				`SELECT line FROM events WHERE job = ? AND seq > ? ORDER BY seq LIMIT ?`, job.Serial, after, eventPage)
+			if err != nil {
+				yield(history.Event{}, err)
+				return
+			}
+			for _, event := range page {
+				if after = event.Seq; !yield(*event, nil) {
+					return
+				}
+			}
+			if len(page) < eventPage {
+				return
+			}
+		}
+	}
+}
