@@ -1,0 +1,118 @@
+// Package cli is the howdah command: flags, settings, wiring and printing. A build
+// with action types or groups of its own calls [Main] with its catalog.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/howdah-project/howdah/actions"
+)
+
+// Exit statuses, besides 0.
+const (
+	// exitFailed is for a job that did not succeed, and a checked file that is invalid.
+	exitFailed = 1
+	// exitRefused is for a call or an input that was refused.
+	exitRefused = 2
+)
+
+// errFailed ends a command with exitFailed. The command has said why.
+var errFailed = errors.New("failed")
+
+// cli is one run of the command.
+type cli struct {
+	catalog        actions.Catalog
+	stdout, stderr io.Writer
+	settings       settings
+	json           bool
+	// closers are run, last first, when the command has ended.
+	closers []func() error
+}
+
+// Main runs the command line of this process, and returns its exit status.
+func Main(catalog actions.Catalog) int {
+	c := &cli{catalog: catalog, stdout: os.Stdout, stderr: os.Stderr}
+	err := c.root().ExecuteContext(context.Background())
+	for _, closer := range slices.Backward(c.closers) {
+		if err := closer(); err != nil {
+			c.say("howdah: warning: %v", err)
+		}
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFailed):
+		return exitFailed
+	}
+	c.say("howdah: %v", err)
+	return exitRefused
+}
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "howdah",
+		Short:         "Howdah runs Apache Oozie applications unchanged",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			c.settings, err = loadSettings(cmd.Flags())
+			return err
+		},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	flags := root.PersistentFlags()
+	flags.BoolVar(&c.json, "json", false, "print one JSON value on stdout")
+	flags.String("settings", "", "read settings from this `file` too")
+	flags.String("home", "", "the state `folder` (HOWDAH_HOME)")
+	root.AddCommand(
+		c.runCommand(), c.validateCommand(), c.planCommand(),
+		c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand(),
+		c.killCommand(), c.suspendCommand(), c.resumeCommand(), c.rerunCommand(), c.restoreCommand(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// say writes a line of progress or advice to stderr.
+func (c *cli) say(format string, args ...any) {
+	fmt.Fprintln(c.stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+// result prints value as JSON if that was asked for, and otherwise calls text.
+func (c *cli) result(value any, text func(out *printer)) error {
+	if c.json {
+		encoder := json.NewEncoder(c.stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+	out := newPrinter(c.stdout)
+	text(out)
+	return out.flush()
+}
+
+// failedIf returns err if there is one, and else errFailed if failed is true.
+func failedIf(failed bool, err error) error {
+	if err == nil && failed {
+		return errFailed
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/howdah-project/howdah/internal/service"
+	"github.com/howdah-project/howdah/internal/store"
+)
+
+func (c *cli) jobsCommand() *cobra.Command {
+	var filter store.Filter
+	var page store.Page
+	var statuses []string
+	cmd := &cobra.Command{
+		Use:   "jobs",
+		Short: "List jobs, newest first",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, written := range statuses {
+				status := store.JobStatus(strings.ToUpper(written))
+				if !slices.Contains(store.JobStatuses, status) {
+					return fmt.Errorf("there is no status %q; the statuses are %v", written, store.JobStatuses)
+				}
+				filter.Statuses = append(filter.Statuses, status)
+			}
+			if page.Limit < 1 || page.Offset < 0 {
+				return errors.New("--limit takes 1 or more, and --offset 0 or more")
+			}
+			s, err := c.service(cmd.Context())
+			if err != nil {
+				return err
+			}
+			list, err := s.Jobs(cmd.Context(), filter, page)
+			if err != nil {
+				return err
+			}
+			if shown := len(list.Workflows); !c.json && shown < list.Total {
+				defer c.say("%d of %d jobs; --limit and --offset show others", shown, list.Total)
+			}
+			return c.result(list, func(out *printer) {
+				out.row("ID", "NAME", "STATUS", "USER", "STARTED", "TIME")
+				for _, job := range list.Workflows {
+					status := string(job.Status)
+					if job.Interrupted {
+						status += " (interrupted)"
+					}
+					out.row(job.ID, job.AppName, status, job.User, clock(job.StartTime.Time), duration(job.Millis))
+				}
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&statuses, "status", nil, "only jobs with this status")
+	flags.StringArrayVar(&filter.Names, "name", nil, "only jobs of this application name")
+	flags.StringSliceVar(&filter.Users, "user", nil, "only this user's jobs")
+	flags.IntVar(&page.Limit, "limit", 50, "how many to show")
+	flags.IntVar(&page.Offset, "offset", 0, "how many to pass over")
+	return cmd
+}
+
+// jobCall is a call of a command about one job.
+type jobCall struct {
+	service.Service
+	ctx context.Context
+	// action is the optional second argument.
+	id, action string
+}
+
+// lastJob stands for the id of the newest job that is not a sub-workflow.
+const lastJob = "last"
+
+// jobCommand makes a command that takes a job's id, and up to maxArgs arguments in all.
+func (c *cli) jobCommand(use, short string, maxArgs int, run func(jobCall) error) *cobra.Command {
+	return &cobra.Command{
+		Use:               use,
+		Short:             short,
+		Long:              short + ".\n\nID is a job's id, or \"" + lastJob + "\" for the newest job.",
+		Args:              cobra.RangeArgs(1, maxArgs),
+		ValidArgsFunction: c.completeJob,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			call := jobCall{ctx: cmd.Context(), id: strings.TrimSpace(args[0])}
+			if len(args) > 1 {
+				call.action = args[1]
+			}
+			if call.Service, err = c.service(call.ctx); err != nil {
+				return err
+			}
+			if call.id == lastJob {
+				if call.id, err = newestJob(call.ctx, call.Service); err != nil {
+					return err
+				}
+			}
+			return run(call)
+		},
+	}
+}
+
+func newestJob(ctx context.Context, s service.Service) (string, error) {
+	list, err := s.Jobs(ctx, store.Filter{}, store.Page{Limit: 1})
+	if err != nil {
+		return "", err
+	}
+	if len(list.Workflows) == 0 {
+		return "", fmt.Errorf("%w: none has been run yet", store.ErrNotFound)
+	}
+	job := &list.Workflows[0]
+	for job.ParentID != "" {
+		if job, err = s.Job(ctx, string(job.ParentID)); err != nil {
+			return "", err
+		}
+	}
+	return job.ID, nil
+}
+
+// completeJob offers recent jobs, and then the actions of the one chosen.
+func (c *cli) completeJob(cmd *cobra.Command, args []string, _ string) (choices []cobra.Completion, _ cobra.ShellCompDirective) {
+	ctx := cmd.Context()
+	s, err := c.service(ctx)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	if len(args) == 0 {
+		if list, err := s.Jobs(ctx, store.Filter{}, store.Page{Limit: 50}); err == nil {
+			for _, job := range list.Workflows {
+				choices = append(choices, cobra.CompletionWithDesc(job.ID, printable(job.AppName)+" "+string(job.Status)))
+			}
+		}
+	} else if job, err := s.Job(ctx, args[0]); err == nil && cmd.Args(cmd, append(args, "")) == nil {
+		for _, action := range job.Actions {
+			if len(action.Attempts) > 0 {
+				choices = append(choices, action.Name)
+			}
+		}
+	}
+	return choices, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/plan"
+	"github.com/howdah-project/howdah/launcher"
+	"github.com/howdah-project/howdah/prepare"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+func (c *cli) planCommand() *cobra.Command {
+	var properties propertyFlags
+	var options plan.Options
+	cmd := &cobra.Command{
+		Use:   "plan [APP]",
+		Short: "Show what a workflow would run, destroy and create, changing nothing",
+		Long:  "Show what a workflow would run, destroy and create, changing nothing.\nThe exit status is 1 if a guard would refuse an operation.\n\n" + applicationHelp,
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			submission, err := properties.submission(args, c.onThisHost)
+			if err != nil {
+				return err
+			}
+			loader, err := c.loader()
+			if err != nil {
+				return err
+			}
+			cluster, err := actions.Connect(c.site(submission.Properties.Get(workflows.UserProperty)))
+			if err != nil {
+				return err
+			}
+			defer cluster.Close()
+			survey, warnings, err := loader.Vet(cmd.Context(), cluster, submission)
+			if err != nil {
+				return err
+			}
+			c.warn(warnings)
+			p := plan.Make(cmd.Context(), survey, options)
+			return failedIf(p.Refusals() > 0, c.result(p, func(out *printer) { printPlan(out, 0, p) }))
+		},
+	}
+	properties.register(cmd)
+	addSiteFlags(cmd)
+	cmd.Flags().BoolVar(&options.Origins, "origins", false, "list every property, with where its value comes from")
+	return cmd
+}
+
+var reachedText = map[workflows.Certainty]string{
+	workflows.Maybe: "on a branch that the run decides", workflows.OnError: "only after an error", workflows.Never: "not reached with these properties",
+}
+
+const runTimeText = "${...} is known only at run time"
+
+func printPlan(out *printer, depth int, p *plan.Plan) {
+	out.line(depth, "%s  (%s, as %s)", p.AppName, p.AppPath, p.User)
+	printProperties(out, depth+1, p.Properties)
+	for _, note := range p.Notes {
+		out.line(depth+1, "note: %s", note)
+	}
+	for _, n := range p.Actions {
+		var retries string
+		if n.RetryMax > 0 {
+			retries = fmt.Sprint("retry-max ", n.RetryMax)
+		}
+		out.line(depth, "\n%s  (%s)", n.Name, join("; ", n.Type, reachedText[n.Reached], retries))
+		printNode(out, depth+1, n)
+	}
+}
+
+func printNode(out *printer, depth int, n plan.Node) {
+	for _, op := range n.Operations {
+		printOperation(out, depth, op)
+	}
+	if n.Command != nil {
+		out.line(depth, "run %s", shellquote.Join(n.Command...))
+	}
+	for _, pair := range n.Env {
+		out.line(depth+1, "with %s", pair)
+	}
+	for _, file := range n.Files {
+		out.line(depth+1, "with %s from %s", file.Name, file.Source)
+	}
+	switch {
+	case n.Type == "decision":
+		out.line(depth, "go to %s", cmp.Or(n.Transition, "a node that is known only at run time"))
+	case n.Type == "kill":
+		out.line(depth, "stop with: %s", n.Message)
+	case n.RunTime:
+		out.line(depth, "(%s)", runTimeText)
+	}
+	printProperties(out, depth, n.Configuration)
+	for _, note := range n.Notes {
+		out.line(depth, "note: %s", note)
+	}
+	if n.SubWorkflow != nil {
+		printPlan(out, depth, n.SubWorkflow)
+	}
+}
+
+// maxEffectsShown is for one operation. --json has them all.
+const maxEffectsShown = 50
+
+func printOperation(out *printer, depth int, op plan.Operation) {
+	written := string(op.Op) + " " + join(" -> ", op.Path, op.Target)
+	isDelete := op.Op == prepare.KindDelete
+	var lines []string
+	var files, bytes int64
+	for _, effect := range op.Effects {
+		line := describeChange(isDelete, launcher.EventOf(effect).Change)
+		if isDelete && !effect.Unchanged && effect.Trash == "" && (effect.Partitions == 0 || effect.Files > 0) {
+			line += " for good"
+		}
+		lines, files, bytes = append(lines, line), files+effect.Files, bytes+effect.Bytes
+	}
+	switch {
+	case op.RunTime:
+		out.line(depth, "%s (known only at run time)", written)
+	case op.Guard == prepare.RuleMovedData:
+		out.line(depth, "%s\n  unless an earlier action makes the source, %s", written, op.Error)
+	case op.Guard != "":
+		out.line(depth, "%s\n  REFUSED: %s", written, op.Error)
+	case op.Error != "":
+		out.line(depth, "%s\n  would fail as things stand: %s", written, op.Error)
+	case len(lines) == 0:
+		out.line(depth, "%s (matches nothing now)", written)
+	case len(lines) == 1:
+		out.line(depth, "%s %s", op.Op, lines[0])
+	default:
+		out.line(depth, "%s %s, %s:", op.Op, describeChange(isDelete, history.Change{Path: op.Path, Target: op.Target, Files: files, Bytes: bytes}), count(int64(len(lines)), "path"))
+		for _, line := range lines[:min(len(lines), maxEffectsShown)] {
+			out.line(depth+1, "%s", line)
+		}
+		if len(lines) > maxEffectsShown {
+			out.line(depth+1, "and %d more, which --json lists", len(lines)-maxEffectsShown)
+		}
+	}
+}
+
+func printProperties(out *printer, depth int, properties []plan.Property) {
+	for _, p := range properties {
+		out.line(depth, "%s = %s  [%s]", p.Name, p.Value, p.Origin)
+	}
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+)
+
+const settingsFile = "howdah.yaml"
+
+// settings come from flags, then HOWDAH_* variables, then howdah.yaml. Job and
+// Hadoop properties are not among them: viper folds case and splits on dots.
+type settings struct {
+	Home          string `mapstructure:"home"`
+	HadoopConfDir string `mapstructure:"hadoop-conf-dir"`
+	Sandbox       string `mapstructure:"sandbox"`
+	Runner        string `mapstructure:"runner"`
+	Launcher      string `mapstructure:"launcher"`
+	MaxLaunchers  int    `mapstructure:"max-launchers"`
+	// ProtectedPaths adds up over all sources, so that a user's file cannot drop the operator's.
+	ProtectedPaths []string `mapstructure:"protected-paths"`
+	SkipTrash      bool     `mapstructure:"skip-trash"`
+}
+
+const defaultMaxLaunchers = 64
+
+var defaultSettings = map[string]any{"runner": "local", "max-launchers": defaultMaxLaunchers}
+
+func settingKeys() (keys []string) {
+	for field := range reflect.TypeFor[settings]().Fields() {
+		keys = append(keys, field.Tag.Get("mapstructure"))
+	}
+	return keys
+}
+
+func loadSettings(flags *pflag.FlagSet) (s settings, err error) {
+	v := viper.New()
+	v.SetDefault("home", defaultHome())
+	for key, value := range defaultSettings {
+		v.SetDefault(key, value)
+	}
+	for _, key := range settingKeys() {
+		variables := []string{key, "HOWDAH_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_"))}
+		if key == "hadoop-conf-dir" {
+			variables = append(variables, "HADOOP_CONF_DIR")
+		}
+		err = errors.Join(err, v.BindEnv(variables...))
+		if flag := flags.Lookup(key); flag != nil && flag.Changed {
+			err = errors.Join(err, v.BindPFlag(key, flag))
+		}
+	}
+	named, flagErr := flags.GetString("settings")
+	if err = errors.Join(err, flagErr); err != nil {
+		return s, err
+	}
+	var protected []string
+	for _, file := range settingsFiles(v.GetString("home"), named) {
+		own, err := mergeFile(v, file)
+		if err != nil && (file == named || !errors.Is(err, fs.ErrNotExist)) {
+			return s, fmt.Errorf("%s: %w", file, err)
+		}
+		protected = append(protected, own.ProtectedPaths...)
+	}
+	if err := v.Unmarshal(&s); err != nil {
+		return s, fmt.Errorf("a HOWDAH_ variable is wrong: %w", err)
+	}
+	s.ProtectedPaths = slices.Compact(slices.Sorted(slices.Values(append(protected, s.ProtectedPaths...))))
+	return s, s.check()
+}
+
+// settingsFiles lists the files that may hold settings, weakest first.
+func settingsFiles(home, named string) []string {
+	files := []string{filepath.Join("/etc/howdah", settingsFile)}
+	if dir, err := os.UserConfigDir(); err == nil {
+		files = append(files, filepath.Join(dir, "howdah", settingsFile))
+	}
+	files = append(files, filepath.Join(home, settingsFile), settingsFile)
+	if named != "" {
+		files = append(files, named)
+	}
+	return files
+}
+
+func mergeFile(into *viper.Viper, file string) (own settings, err error) {
+	v := viper.New()
+	v.SetConfigFile(file)
+	v.SetConfigType("yaml")
+	if err := v.ReadInConfig(); err != nil {
+		return own, err
+	}
+	for _, key := range v.AllKeys() {
+		if !slices.Contains(settingKeys(), key) {
+			return own, fmt.Errorf("there is no setting %q; the settings are %s", key, strings.Join(settingKeys(), ", "))
+		}
+	}
+	if err := v.Unmarshal(&own); err != nil {
+		return own, err
+	}
+	return own, into.MergeConfigMap(v.AllSettings())
+}
+
+func defaultHome() string {
+	user, _ := os.UserHomeDir() // Without one, the state is kept below the current folder.
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(user, ".local", "state")), "howdah")
+}
+
+func (s *settings) check() (err error) {
+	switch {
+	case s.Runner != "local":
+		return fmt.Errorf("there is no runner %q; the one runner is local", s.Runner)
+	case s.MaxLaunchers < 1:
+		return fmt.Errorf("max-launchers is %d; give 1 or more", s.MaxLaunchers)
+	}
+	for _, path := range []*string{&s.Home, &s.HadoopConfDir, &s.Sandbox, &s.Launcher} {
+		if *path != "" {
+			if *path, err = filepath.Abs(*path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/actions/hcat"
+	"github.com/howdah-project/howdah/driver"
+	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/engine"
+	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/internal/view"
+	"github.com/howdah-project/howdah/prepare"
+)
+
+// Restore implements [Service]. It undoes the latest run that deleted anything. Of
+// the deletes of one path it takes the first, since a retry deletes only what a
+// failed attempt left.
+func (l Local) Restore(ctx context.Context, id, action string) ([]view.Restored, error) {
+	snapshot, err := l.Store.Snapshot(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !snapshot.Job.Status.Ended() {
+		return nil, fmt.Errorf("%s is %s, and could delete the data again; kill it first: %w", id, snapshot.Job.Status, engine.ErrState)
+	}
+	if action != "" && !slices.ContainsFunc(snapshot.Actions, func(a *store.Action) bool { return a.Name == action }) {
+		return nil, &engine.Refusal{Err: fmt.Errorf("%s has run no action %s", id, action)}
+	}
+	cluster, err := l.Cluster(snapshot.Input.Site)
+	if err != nil {
+		return nil, err
+	}
+	deletes, err := l.deletes(ctx, snapshot.Job, action)
+	if err != nil {
+		return nil, err
+	}
+	groups := l.Loader.Catalog.Driver(cluster, &actions.Work{})
+	var report []view.Restored
+	// Last first: a folder must be back before what was taken out of it earlier.
+	for _, deleted := range slices.Backward(firstOfEachPath(deletes)) {
+		outcome := restoreOne(ctx, groups, deleted)
+		if outcome.Restored && !deleted.restored {
+			err = l.recordRestore(ctx, deleted.Event)
+		}
+		if report = append(report, outcome); err != nil {
+			break
+		}
+	}
+	slices.Reverse(report)
+	return report, err
+}
+
+// deletion is a delete's event, and whether an earlier restore has undone it.
+type deletion struct {
+	history.Event
+	restored bool
+}
+
+// deletes returns those of the job's latest run that has any, with its sub-workflows', in order.
+func (l Local) deletes(ctx context.Context, job *store.Job, action string) ([]deletion, error) {
+	byRun, latest := map[int][]deletion{}, -1
+	restored := map[history.Change]bool{}
+	for event, err := range l.Store.Events(ctx, job, 0) {
+		var found []deletion
+		switch {
+		case err != nil:
+			return nil, err
+		case action != "" && event.Action != action:
+		case event.Type == history.Restored:
+			restored[restoreKey(event)] = true
+		case event.Type == history.Deleted && !event.Unchanged:
+			found = []deletion{{Event: event}}
+		case event.Kind == history.KindAttempt && event.ExternalID != "":
+			if found, err = l.childDeletes(ctx, event.ExternalID); err != nil {
+				return nil, err
+			}
+		}
+		if len(found) > 0 {
+			byRun[event.Run], latest = append(byRun[event.Run], found...), event.Run
+		}
+	}
+	deletes := byRun[latest]
+	for i, d := range deletes {
+		deletes[i].restored = d.restored || d.Job == job.ID && restored[restoreKey(d.Event)]
+	}
+	slices.SortStableFunc(deletes, func(a, b deletion) int { return a.Time.Compare(b.Time) })
+	return deletes, nil
+}
+
+// restoreKey tells a path's deletes apart by their attempt, as they may share a name in the trash.
+func restoreKey(e history.Event) history.Change {
+	return history.Change{Path: e.Path, Trash: e.Trash, Target: fmt.Sprint(e.Action, "#", e.Attempt)}
+}
+
+func (l Local) childDeletes(ctx context.Context, id string) ([]deletion, error) {
+	child, err := l.Store.Job(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil // It was never started.
+	} else if err != nil {
+		return nil, err
+	}
+	return l.deletes(ctx, child, "")
+}
+
+// firstOfEachPath drops a delete at or below a path that had been deleted before.
+func firstOfEachPath(deletes []deletion) []deletion {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(deletes, func(d deletion) bool {
+		name := path.Clean("/" + d.Path)
+		for above := name; above != "/"; above = path.Dir(above) {
+			if seen[above] {
+				return true
+			}
+		}
+		seen[name] = true
+		return false
+	})
+}
+
+func restoreOne(ctx context.Context, groups driver.Driver, deleted deletion) view.Restored {
+	outcome := view.Restored{Job: deleted.Job, Action: deleted.Action, Change: deleted.Change}
+	if deleted.restored {
+		outcome.Restored, outcome.Note = true, "it had been restored already"
+		return outcome
+	}
+	effect := driver.Effect{
+		Op: prepare.KindDelete, Path: deleted.Path, Target: deleted.Target, Trash: deleted.Trash,
+		Files: deleted.Files, Bytes: deleted.Bytes, Partitions: deleted.Partitions,
+	}
+	err := errors.New("its action group cannot restore")
+	if group, ok := groups.Claimant(prepare.Delete{Path: prepare.Plain(deleted.Path)}).(driver.Restorer); ok {
+		err = group.Restore(ctx, effect, deleted.Time)
+	}
+	switch {
+	case err == nil:
+		outcome.Restored, outcome.Note = true, hcat.RestoreNote(effect)
+	case errors.Is(err, fs.ErrExist):
+		outcome.Note = "something is there now, and a restore never overwrites; move it away and restore again"
+	case errors.Is(err, fs.ErrNotExist) && deleted.Trash == "":
+		outcome.Note = "it was deleted for good: there is no trash there, or the delete skipped it"
+	case errors.Is(err, fs.ErrNotExist):
+		outcome.Note = "it is no longer in the trash"
+	default:
+		outcome.Note = err.Error()
+	}
+	return outcome
+}
+
+func (l Local) recordRestore(ctx context.Context, event history.Event) error {
+	job, err := l.Store.Job(context.WithoutCancel(ctx), event.Job)
+	if err != nil {
+		return err
+	}
+	if !job.Status.Ended() {
+		return fmt.Errorf("%s has been started again: %w", job.ID, engine.ErrState)
+	}
+	event.Type, event.Time, event.By = history.Restored, time.Now(), l.Caller
+	return l.Store.Commit(store.Change{Job: job, Events: []history.Event{event}})
+}

@@ -1,0 +1,43 @@
+// Package service is what can be asked of Howdah about jobs. The command line is
+// written against [Service], and [Local] answers from this machine's state.
+package service
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/engine"
+	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/internal/view"
+	"github.com/howdah-project/howdah/launcher"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+// Service reads and steers jobs. An unknown job is [store.ErrNotFound].
+type Service interface {
+	Job(ctx context.Context, id string) (*view.Job, error)
+	Jobs(ctx context.Context, filter store.Filter, page store.Page) (*view.Jobs, error)
+	// History yields the job's events after the one numbered after, up to the latest.
+	History(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error]
+	// Log reads a log from offset to its present end. One that was never written is empty.
+	Log(ctx context.Context, log Log, offset int64) (io.ReadCloser, error)
+	// Wait returns once the job has ended, or has no process to run it.
+	Wait(ctx context.Context, id string) error
+
+	// Control returns once the command is durable.
+	Control(ctx context.Context, id string, command engine.Command) error
+	// Rerun starts the next run of a job that has ended. With the start come warnings.
+	Rerun(ctx context.Context, id string, rerun engine.Rerun) (workflows.Problems, error)
+	// Restore puts back what a job that has ended sent to the trash: all of it, or
+	// what the named action did.
+	Restore(ctx context.Context, id, action string) ([]view.Restored, error)
+}
+
+// Log names one log of one attempt.
+type Log struct {
+	Job, Action string
+	Attempt     int
+	Stream      launcher.Stream
+}
