@@ -34,11 +34,23 @@ type Options struct {
 	Logger *slog.Logger
 	// Connect opens a site's cluster. The engine calls it once for each, and closes the result.
 	Connect func(actions.Site) (*actions.Cluster, error)
+	// Served marks every job that this engine takes on as a server's, which the next
+	// server takes over by itself.
+	Served bool
+	// MaxJobs, if not 0, is how many unfinished jobs the engine may own before it
+	// refuses a new one. Sub-workflows count, and are never refused.
+	MaxJobs int
 	// Observe, if set, sees each change once it is durable. It runs on the job's
 	// goroutine, so it must be quick and keep no pointer into the change.
-	Observe func(store.Change)
+	Observe func(Update)
 	// RetryWait, if set, replaces the wait before a retry.
 	RetryWait func(time.Duration) time.Duration
+}
+
+// Update is a change that has been committed, with the application of its job.
+type Update struct {
+	store.Change
+	App *app.App
 }
 
 // Engine runs jobs. It is safe for concurrent use.

@@ -65,7 +65,7 @@ func (e *Engine) newJob(record store.Job, application *app.App) *job {
 		Job: record, engine: e, app: application, nodes: map[string]*node{}, dirty: map[*node]bool{},
 		mail: mailbox{wake: make(chan struct{}, 1)}, done: make(chan struct{}),
 	}
-	j.Owner = e.owner.ID
+	j.Owner, j.Served = e.owner.ID, j.Served || e.Served
 	j.blocks, j.interrupt = context.WithCancelCause(e.ctx)
 	j.work, j.finishOff = context.WithCancelCause(j.blocks)
 	return j
@@ -132,7 +132,7 @@ func (j *job) commit() error {
 		}
 		j.change, j.dirty, j.committed = store.Change{}, map[*node]bool{}, true
 		if j.engine.Observe != nil {
-			j.engine.Observe(change)
+			j.engine.Observe(Update{change, j.app})
 		}
 	}
 	effects := j.effects

@@ -39,6 +39,9 @@ func refuseRerun(id, code, format string, args ...any) error {
 // Rerun reads the job's application again, and starts its next run under the same
 // id. With the start come warnings. If it cannot be done, the error is a [*Refusal].
 func (e *Engine) Rerun(ctx context.Context, id string, rerun Rerun) (workflows.Problems, error) {
+	if err := e.admit(); err != nil {
+		return nil, err
+	}
 	snapshot, err := e.Store.Snapshot(ctx, id)
 	if err != nil {
 		return nil, err

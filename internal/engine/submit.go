@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/howdah-project/howdah/actions"
@@ -36,17 +38,28 @@ func (e *Engine) Survey(ctx context.Context, site actions.Site, submission workf
 type Submission struct {
 	// Start starts the job; otherwise it waits in PREP.
 	Start bool
-	// Served marks a server's job, which the next server takes over by itself.
-	Served bool
 }
 
 // Submit returns the id of a new job once that job is durable.
 func (e *Engine) Submit(ctx context.Context, application *app.App, submission Submission) (string, error) {
+	if err := e.admit(); err != nil {
+		return "", err
+	}
 	id := e.newID()
 	// Not to be cut short: a job that is stored must be acknowledged, or nobody knows of it.
 	return id, e.create(context.WithoutCancel(ctx), application, store.Job{
-		ID: id, Root: id, Served: submission.Served, ExternalID: application.Properties.Get("oozie.wf.external.id"),
+		ID: id, Root: id, ExternalID: application.Properties.Get("oozie.wf.external.id"),
 	}, submission.Start)
+}
+
+// ErrBusy refuses a job that may be submitted again later.
+var ErrBusy = errors.New("too many jobs are unfinished")
+
+func (e *Engine) admit() error {
+	if e.MaxJobs > 0 && e.Counts().Unfinished >= e.MaxJobs {
+		return fmt.Errorf("%w (the limit is %d); try again when some have ended", ErrBusy, e.MaxJobs)
+	}
+	return nil
 }
 
 func (e *Engine) create(ctx context.Context, application *app.App, record store.Job, start bool) error {
