@@ -29,6 +29,9 @@ var (
 
 // IsName reports whether a property of this name holds a secret.
 func IsName(name string) bool {
+	if name == "PWD" || name == "OLDPWD" { // The shell's folders.
+		return false
+	}
 	name = strings.ToLower(name)
 	return mentions(name, "pass", "pw", "secret", "token", "credential", "key") &&
 		secretName.MatchString(name) && !pointerName.MatchString(name)
