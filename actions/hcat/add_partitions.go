@@ -30,7 +30,7 @@ func (a *addPartitions) Preview(ctx context.Context) ([]driver.Effect, error) {
 		return nil, err
 	}
 	var index partitionIndex
-	table := Table{Name: a.uri.Table, Keys: a.specs[0].keys()}.withDefaults()
+	table := Table{Name: a.uri.Table, Keys: a.specs[0].Keys()}.withDefaults()
 	if s == nil {
 		err = a.missing()
 	} else {
@@ -52,7 +52,7 @@ func (a *addPartitions) Preview(ctx context.Context) ([]driver.Effect, error) {
 
 func (a *addPartitions) Apply(ctx context.Context, task driver.Task) error {
 	if store, ok := a.store.(improviser); ok {
-		if err := store.improvise(ctx, a.uri.Table, a.specs[0].keys()); err != nil {
+		if err := store.improvise(ctx, a.uri.Table, a.specs[0].Keys()); err != nil {
 			return err
 		}
 	}
@@ -61,13 +61,7 @@ func (a *addPartitions) Apply(ctx context.Context, task driver.Task) error {
 		return err
 	}
 	if s == nil {
-		for _, spec := range a.specs {
-			if err := a.missing(); err != nil {
-				return err
-			}
-			task.Done(a.unchanged(prepare.KindMkdir, spec))
-		}
-		return nil
+		return a.missing()
 	}
 	effects, err := a.add(s.table, func(wanted []Partition) ([]Partition, error) {
 		return a.store.AddPartitions(ctx, s.table, wanted)

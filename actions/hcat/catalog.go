@@ -65,7 +65,7 @@ func (c *Catalog) CreateTable(ctx context.Context, table Table) error {
 // withDefaults returns the table as Hive would store it.
 func (t Table) withDefaults() Table {
 	t.Name = TableName{strings.ToLower(t.Name.DB), strings.ToLower(t.Name.Table)}
-	t.Keys = slices.Clone(t.Keys)
+	t.Keys = append([]string(nil), t.Keys...)
 	for i, key := range t.Keys {
 		t.Keys[i] = strings.ToLower(key)
 	}
@@ -175,7 +175,7 @@ func (c *Catalog) AddPartitions(ctx context.Context, table Table, partitions []P
 
 // add completes p, adds it unless it is there, and reports whether it did.
 func (e *entry) add(p *Partition) (bool, error) {
-	name, err := e.table.PartitionName(specOf(p.Name))
+	name, err := e.table.PartitionName(p.Spec())
 	if _, present := e.partitions[name]; present || err != nil {
 		return false, err
 	}

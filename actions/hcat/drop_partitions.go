@@ -110,7 +110,7 @@ func (d *dropPartitions) Apply(ctx context.Context, task driver.Task) error {
 	if err != nil {
 		return err
 	}
-	if err := d.remover.check(ctx, plan.removed); err != nil {
+	if _, err := d.remover.check(ctx, plan.removed); err != nil {
 		return err
 	}
 	done := 0
@@ -144,8 +144,10 @@ func (d *dropPartitions) dropWithData(ctx context.Context, table Table, folders 
 		emptied[i] = namesOf(folders[i].partitions)
 		report(task, d.effects(folders[i].partitions, data))
 	})
-	if err := d.store.DropPartitions(ctx, table, slices.Concat(emptied...)); err != nil {
-		return errors.Join(removeErr, stillListed(err))
+	if names := slices.Concat(emptied...); len(names) > 0 {
+		if err := d.store.DropPartitions(ctx, table, names); err != nil {
+			return errors.Join(removeErr, stillListed(err))
+		}
 	}
 	return removeErr
 }

@@ -34,7 +34,7 @@ func (d *dropTable) plan(ctx context.Context, s *survey) (driver.Effect, []folde
 	folders := append(slices.DeleteFunc(plan.removed, func(f folder) bool {
 		return f.location == home.WithName(f.location.Name) && dfs.Within(f.location.Name, home.Name)
 	}), folder{location: home})
-	return effect, folders, d.remover.check(ctx, folders)
+	return effect, folders, nil
 }
 
 // inFolder returns the part of the table's effect that concerns one folder.
@@ -74,6 +74,9 @@ func (d *dropTable) Apply(ctx context.Context, task driver.Task) error {
 	}
 	table, folders, err := d.plan(ctx, s)
 	if err != nil {
+		return err
+	}
+	if _, err := d.remover.check(ctx, folders); err != nil {
 		return err
 	}
 	for batch := range batches(folders) {

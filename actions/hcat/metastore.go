@@ -84,3 +84,6 @@ type Partition struct {
 	// Location is the partition's folder. A view's partition has none.
 	Location dfs.Path
 }
+
+// Spec returns the partition's keys and values, in the table's order.
+func (p Partition) Spec() Spec { return specOf(p.Name) }

@@ -22,14 +22,20 @@ type remover struct {
 
 // step returns the file group's delete of a folder, if its guards allow it.
 func (r remover) step(ctx context.Context, location dfs.Path) (driver.Step, error) {
-	pattern := location.WithName(dfs.QuoteGlob(location.Name))
-	return r.files.Check(ctx, prepare.Delete{Path: prepare.Plain(pattern.String()), Trash: r.trash})
+	return r.files.Check(ctx, r.op(location))
 }
 
-// check applies the file group's guards to every folder.
-func (r remover) check(ctx context.Context, folders []folder) error {
-	return eachFolder(folders, func(i int) error {
-		_, err := r.step(ctx, folders[i].location)
+func (r remover) op(location dfs.Path) prepare.Op {
+	pattern := location.WithName(dfs.QuoteGlob(location.Name))
+	return prepare.Delete{Path: prepare.Plain(pattern.String()), Trash: r.trash}
+}
+
+// check applies the file group's guards to every folder, and returns their deletes.
+func (r remover) check(ctx context.Context, folders []folder) ([]driver.Checked, error) {
+	deletes := make([]driver.Checked, len(folders))
+	return deletes, eachFolder(folders, func(i int) (err error) {
+		deletes[i].Op = r.op(folders[i].location)
+		deletes[i].Step, err = r.files.Check(ctx, deletes[i].Op)
 		return err
 	})
 }

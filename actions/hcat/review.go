@@ -2,7 +2,6 @@ package hcat
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,23 +10,32 @@ import (
 
 // Review implements [driver.Reviewer]. It refuses a missing table, a key that the
 // table lacks, a mkdir that leaves a key out, and a drop whose folders the file
-// group would not delete.
+// group would not delete at that point of the block.
 func (g Group) Review(ctx context.Context, steps []driver.Checked) (int, error) {
-	var reviews []*review
-	for i, checked := range steps {
-		step, ok := checked.Step.(tableStep)
-		if !ok {
-			continue
-		}
-		slot := slices.IndexFunc(reviews, func(r *review) bool { return r.steps[0].aim().isAt(step.aim()) })
-		if slot < 0 {
-			slot, reviews = len(reviews), append(reviews, &review{})
-		}
-		reviews[slot].steps = append(reviews[slot].steps, numbered{i, step})
-	}
-	for _, r := range reviews {
-		if i, err := r.run(ctx, remover{files: g.Files}); err != nil {
+	// removals holds, for each step, the folders that it would remove.
+	removals := make([][]folder, len(steps))
+	for _, r := range reviewsOf(steps) {
+		if i, err := r.run(ctx, removals); err != nil {
 			return i, err
+		}
+	}
+	// The file group is shown the block with each drop written as deletes of folders.
+	var rewritten []driver.Checked
+	var origins []int
+	for i, step := range steps {
+		deletes := []driver.Checked{step}
+		if len(removals[i]) > 0 {
+			var err error
+			if deletes, err = (remover{files: g.Files}).check(ctx, removals[i]); err != nil {
+				return i, err
+			}
+		}
+		rewritten, origins = append(rewritten, deletes...), append(origins, slices.Repeat([]int{i}, len(deletes))...)
+	}
+	files, reviews := g.Files.(driver.Reviewer)
+	if reviews && slices.ContainsFunc(removals, func(folders []folder) bool { return len(folders) > 0 }) {
+		if i, err := files.Review(ctx, rewritten); err != nil {
+			return origins[i], err
 		}
 	}
 	return 0, nil
@@ -54,7 +62,24 @@ type review struct {
 	droppedBy map[string]int
 }
 
-func (r *review) run(ctx context.Context, files remover) (i int, err error) {
+func reviewsOf(steps []driver.Checked) []*review {
+	var reviews []*review
+	for i, checked := range steps {
+		step, ok := checked.Step.(tableStep)
+		if !ok {
+			continue
+		}
+		slot := slices.IndexFunc(reviews, func(r *review) bool { return r.steps[0].aim().isAt(step.aim()) })
+		if slot < 0 {
+			slot, reviews = len(reviews), append(reviews, &review{droppedBy: map[string]int{}})
+		}
+		reviews[slot].steps = append(reviews[slot].steps, numbered{i, step})
+	}
+	return reviews
+}
+
+// run fills in the removals of its steps, or returns the index of one that fails.
+func (r *review) run(ctx context.Context, removals [][]folder) (i int, err error) {
 	first := r.steps[0]
 	if r.before, err = first.aim().survey(ctx); err != nil {
 		return first.index, err
@@ -66,9 +91,14 @@ func (r *review) run(ctx context.Context, files remover) (i int, err error) {
 			dropsLater = true
 		}
 	}
-	r.droppedBy = map[string]int{}
 	for _, step := range r.steps {
-		if err := r.follow(ctx, step); err != nil {
+		if drop, ok := step.tableStep.(*dropTable); ok {
+			r.dropped = true
+			_, removals[step.index], err = drop.plan(ctx, r.before)
+		} else {
+			err = r.follow(ctx, step)
+		}
+		if err != nil {
 			return step.index, err
 		}
 	}
@@ -76,26 +106,20 @@ func (r *review) run(ctx context.Context, files remover) (i int, err error) {
 		return 0, nil
 	}
 	plan, err := r.before.plan(ctx, r.doomed)
-	if err == nil {
-		err = files.check(ctx, plan.removed)
-	}
-	if refused, ok := errors.AsType[*folderError](err); ok {
-		return r.droppedBy[refused.partitions[0].Name], err
+	for _, f := range plan.removed {
+		i := r.droppedBy[f.partitions[0].Name]
+		removals[i] = append(removals[i], f)
 	}
 	return first.index, err
 }
 
+// follow checks a step on partitions.
 func (r *review) follow(ctx context.Context, step numbered) error {
-	if drop, ok := step.tableStep.(*dropTable); ok {
-		r.dropped = true
-		_, _, err := drop.plan(ctx, r.before)
-		return err
-	}
-	switch missing := step.aim().missing(); {
-	case r.dropped && missing != nil:
+	switch {
+	case r.dropped:
 		return fmt.Errorf("%w: an earlier delete of the block drops %s; give that delete a partition spec, or take this operation out", ErrNoTable, step.aim().uri.Table)
-	case r.dropped || r.before == nil:
-		return missing
+	case r.before == nil:
+		return step.aim().missing()
 	}
 	switch s := step.tableStep.(type) {
 	case *addPartitions:

@@ -91,7 +91,8 @@ func (s Spec) values(keys []string) []string {
 	return values
 }
 
-func (s Spec) keys() []string {
+// Keys returns the keys in order.
+func (s Spec) Keys() []string {
 	keys := make([]string, len(s))
 	for i, pair := range s {
 		keys[i] = pair.Key

@@ -131,7 +131,7 @@ func decodeEntry(name TableName, data []byte) (*entry, error) {
 		return nil, err
 	}
 	if len(file.Keys) == 0 && len(file.Partitions) > 0 {
-		file.Keys = specOf(file.Partitions[0].Name).keys()
+		file.Keys = specOf(file.Partitions[0].Name).Keys()
 	}
 	e := &entry{Table{name, file.Keys, file.Location, file.External}.withDefaults(), map[string]dfs.Path{}}
 	for _, line := range file.Partitions {

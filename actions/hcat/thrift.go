@@ -96,7 +96,7 @@ func (s thriftStore) AddPartitions(ctx context.Context, table Table, partitions 
 	names, wanted := make([]string, len(partitions)), make([]metastore.Partition, len(partitions))
 	for i, p := range partitions {
 		names[i] = p.Name
-		wanted[i] = metastore.Partition{Values: specOf(p.Name).values(table.Keys), Location: p.Location.String()}
+		wanted[i] = metastore.Partition{Values: p.Spec().values(table.Keys), Location: p.Location.String()}
 	}
 	records, err := s.client.AddPartitions(ctx, definition, wanted)
 	added, unreadable := named(table, records, names)
