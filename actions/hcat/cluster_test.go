@@ -120,7 +120,7 @@ func TestClusterDefaultPartition(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, s.Partitions(t, "t"), "dt=1;r=__HIVE_DEFAULT_PARTITION__")
 	s.run(s.drop("t/dt=1"))
-	s.expect("t", []string{"dt=2;r=eu"}, tree{"t/dt=1/": "", "t/dt=2/r=eu/": ""})
+	s.expect([]string{"dt=2;r=eu"}, tree{"t/dt=1/": "", "t/dt=2/r=eu/": ""})
 }
 
 func TestClusterView(t *testing.T) {

@@ -71,14 +71,14 @@ func dropsExactly(t *testing.T, s *site) {
 	assert.Len(t, s.run(s.drop("T/R=e_;DT=11")), 1)
 	assert.Len(t, s.run(s.drop("t/r=us")), 1)
 	assert.Equal(t, []driver.Effect{{Op: prepare.KindDelete, Path: s.uri("t/dt=*"), Unchanged: true}}, s.run(s.drop("t/dt=*")))
-	s.expect("t", []string{"dt=01;r=eu", "dt=11;r=eu"}, tree{"t/dt=01/r=eu/": "", "t/dt=11/r=eu/": "", "t/dt=1/": "", "t/dt=2/": ""})
+	s.expect([]string{"dt=01;r=eu", "dt=11;r=eu"}, tree{"t/dt=01/r=eu/": "", "t/dt=11/r=eu/": "", "t/dt=1/": "", "t/dt=2/": ""})
 }
 
 func folderIsNoGlob(t *testing.T, s *site) {
 	s.Create(t, table{Name: "t", Partitions: []string{"dt=1", "dt=10:00"}, Locations: map[string]string{"dt=1": "far/[ab]*"}})
 	s.seed(tree{"far/[ab]*/x": "1", "far/a/x": "2", "t/dt=10%3A00/x": "3"})
 	s.run(s.drop("t/dt=1"), s.drop("t/dt=10:00"))
-	s.expect("t", nil, tree{"far/a/x": "2", "t/": ""})
+	s.expect(nil, tree{"far/a/x": "2", "t/": ""})
 }
 
 func usesTrash(t *testing.T, s *site) {
@@ -91,7 +91,7 @@ func usesTrash(t *testing.T, s *site) {
 	}, effects)
 	assert.Equal(t, tree{"t/dt=1/a": "one", "t/dt=1/b/c": "more"}, dfstest.Dump(t, s.FS(t), trash))
 	require.ErrorIs(t, s.restore(effects[1]), iofs.ErrNotExist)
-	s.expect("t", nil, tree{"t/": ""})
+	s.expect(nil, tree{"t/": ""})
 }
 
 func keepsExternalData(t *testing.T, s *site) {
@@ -99,9 +99,9 @@ func keepsExternalData(t *testing.T, s *site) {
 	files := s.seed(tree{"far/a": "1", "t/dt=2/a": "2"})
 	effects := s.run(s.drop("t/dt=1"))
 	require.Equal(t, []driver.Effect{{Op: prepare.KindDelete, Path: s.uri("t/dt=1"), Target: s.path("far"), Partitions: 1}}, effects)
-	s.expect("t", []string{"dt=2"}, files)
+	s.expect([]string{"dt=2"}, files)
 	require.NoError(t, s.restore(effects[0]))
-	s.expect("t", bothDays, files)
+	s.expect(bothDays, files)
 	assert.Equal(t, []driver.Effect{{Op: prepare.KindDelete, Path: s.uri("t"), Target: s.path("t"), Partitions: 2}}, s.run(s.drop("t")))
 	assert.Equal(t, files, s.files())
 }
@@ -119,7 +119,7 @@ func sparesSharedFolders(t *testing.T, s *site) {
 	files := s.seed(tree{"db/t/a": "1", "db/other/a": "2", "twin/a": "3", "outer/inner/a": "4"})
 	heard, err := s.try(s.drop("t/g=go"))
 	require.NoError(t, err)
-	s.expect("t", []string{"g=stay;k=1", "g=stay;k=2"}, files)
+	s.expect([]string{"g=stay;k=1", "g=stay;k=2"}, files)
 	assert.Len(t, heard.effects, 4)
 	assert.Contains(t, strings.Join(heard.progress, "\n"), "keeping "+s.path("twin"))
 }
@@ -135,7 +135,7 @@ func removesSharedFolders(t *testing.T, s *site) {
 		bytes = append(bytes, effect.Bytes)
 	}
 	assert.Equal(t, []int64{2, 1, 0}, bytes)
-	s.expect("t", nil, tree{"t/": ""})
+	s.expect(nil, tree{"t/": ""})
 }
 
 func dropsTable(t *testing.T, s *site) {
@@ -164,9 +164,9 @@ func addsOnce(t *testing.T, s *site) {
 		{Op: prepare.KindMkdir, Path: s.uri("t/dt=1;r=eu"), Unchanged: true},
 	}, s.run(s.add("t/r=eu;dt=1"), s.add("t/dt=1;r=eu")))
 	assert.True(t, s.run(s.add("t/dt=1;r=eu"))[0].Unchanged)
-	s.expect("t", []string{"dt=1;r=eu"}, tree{"t/dt=1/r=eu/a": "1", "t/other": "2"})
+	s.expect([]string{"dt=1;r=eu"}, tree{"t/dt=1/r=eu/a": "1", "t/other": "2"})
 	s.run(s.drop("t/dt=1;r=eu"))
-	s.expect("t", nil, tree{"t/dt=1/": "", "t/other": "2"})
+	s.expect(nil, tree{"t/dt=1/": "", "t/other": "2"})
 }
 
 func checksFirst(t *testing.T, s *site) {
@@ -191,7 +191,7 @@ func checksFirst(t *testing.T, s *site) {
 		require.ErrorContains(t, err, want)
 		require.NotErrorIs(t, err, dfs.ErrUnavailable)
 	}
-	s.expect("t", []string{"dt=1;r=eu"}, files)
+	s.expect([]string{"dt=1;r=eu"}, files)
 	s.run(s.drop("t/dt=1${suffix};r=eu${suffix}"))
 	assert.Empty(t, s.Partitions(t, "t"))
 }
@@ -205,7 +205,7 @@ func guardsFolders(t *testing.T, s *site) {
 		assertRefusal(t, err, prepare.RuleProtected)
 		require.ErrorContains(t, err, "of the partition dt=2")
 	}
-	s.expect("t", bothDays, files)
+	s.expect(bothDays, files)
 
 	// The check before the block cannot see a partition that the block itself adds.
 	s.policy.Protected = []fs.Protected{{Path: s.Root.Join("t/dt=3"), What: "the gold"}}
@@ -221,11 +221,11 @@ func finishesAfterDenial(t *testing.T, s *site) {
 	require.NoError(t, s.FS(t).Chmod(t.Context(), locked, 0o555))
 	_, err := s.try(s.drop("t/r=eu"))
 	require.ErrorIs(t, err, iofs.ErrPermission)
-	s.expect("t", []string{"dt=2;r=eu"}, tree{"t/dt=1/": "", "t/dt=2/r=eu/a": "2"})
+	s.expect([]string{"dt=2;r=eu"}, tree{"t/dt=1/": "", "t/dt=2/r=eu/a": "2"})
 
 	require.NoError(t, s.FS(t).Chmod(t.Context(), locked, 0o755))
 	s.run(s.drop("t/r=eu"))
-	s.expect("t", nil, tree{"t/dt=1/": "", "t/dt=2/": ""})
+	s.expect(nil, tree{"t/dt=1/": "", "t/dt=2/": ""})
 }
 
 func restoresAfterRefusal(t *testing.T, s *site) {
@@ -235,7 +235,7 @@ func restoresAfterRefusal(t *testing.T, s *site) {
 	require.ErrorContains(t, err, "not allowed; the metastore may still list")
 	require.Len(t, heard.effects, 1)
 	require.NoError(t, s.restore(heard.effects[0]))
-	s.expect("t", bothDays, files)
+	s.expect(bothDays, files)
 }
 
 // load is the block that replaces a partition with what lies in stage.
@@ -255,7 +255,7 @@ func mixesInOrder(t *testing.T, s *site) {
 		"delete " + s.uri("t/dt=1"), "move " + s.path("stage"), "mkdir " + s.uri("t/dt=1"), "mkdir " + s.uri("t/dt=3"),
 		"delete " + s.path("t/dt=3"), "delete " + s.uri("t/dt=2"), "mkdir " + s.path("t/dt=2"),
 	}, done)
-	s.expect("t", []string{"dt=1", "dt=3"}, tree{"t/dt=1/new": "new", "t/dt=2/": ""})
+	s.expect([]string{"dt=1", "dt=3"}, tree{"t/dt=1/new": "new", "t/dt=2/": ""})
 }
 
 func keepsMovedData(t *testing.T, s *site) {
@@ -265,7 +265,7 @@ func keepsMovedData(t *testing.T, s *site) {
 	_, err := s.try(load(s)...)
 	assertRefusal(t, err, prepare.RuleMovedData)
 	require.ErrorContains(t, err, "delete "+s.uri("t/dt=1"))
-	s.expect("t", bothDays, tree{"t/dt=1/new": "new", "t/dt=2/a": "two"})
+	s.expect(bothDays, tree{"t/dt=1/new": "new", "t/dt=2/a": "two"})
 }
 
 func repeatsTableDrop(t *testing.T, s *site) {
@@ -291,7 +291,7 @@ func merges(t *testing.T, s *site) {
 	assert.Len(t, s.driver().Preview(t.Context(), drops, driver.Journal{}), n)
 	assert.Len(t, s.run(append(drops[1:], s.drop("u/dt=0"))...), n)
 	assert.Less(t, calls.Load(), int64(30))
-	s.expect("t", []string{"dt=0"}, tree{"t/dt=0/": "", "u/": ""})
+	s.expect([]string{"dt=0"}, tree{"t/dt=0/": "", "u/": ""})
 }
 
 func previews(t *testing.T, s *site) {
@@ -309,7 +309,7 @@ func previews(t *testing.T, s *site) {
 			foreseen[i] = append(foreseen[i], forecast.Effects...)
 		}
 	}
-	s.expect("t", bothDays, files)
+	s.expect(bothDays, files)
 	assert.Equal(t, foreseen[0], foreseen[1])
 	assert.ElementsMatch(t, foreseen[0], s.run(block...))
 	for _, forecast := range s.driver().Preview(t.Context(), prepare.Block{s.drop("t/x=1"), s.add("t/x=1"), s.drop("gone/x=1"), s.add("gone/x=1")}, driver.Journal{}) {
@@ -330,7 +330,7 @@ func restoresPartition(t *testing.T, s *site) {
 		require.NoError(t, s.restore(effect))
 		require.ErrorIs(t, s.restore(effect), iofs.ErrNotExist)
 	}
-	s.expect("t", partitions, files)
+	s.expect(partitions, files)
 
 	// The empty partition that a mkdir leaves gives way, if it is in the same place.
 	effects = s.run(s.drop("t/k=far"), s.add("t/dt=1;k=far"))
@@ -348,7 +348,7 @@ func restoreKeepsNewData(t *testing.T, s *site) {
 	require.ErrorIs(t, s.restore(effect), iofs.ErrExist)
 	require.NoError(t, s.FS(t).RemoveAll(t.Context(), s.FS(t).Home()+"/.Trash"))
 	require.ErrorIs(t, s.restore(effect), iofs.ErrNotExist)
-	s.expect("t", []string{"dt=2"}, files)
+	s.expect([]string{"dt=2"}, files)
 }
 
 func restoreResumes(t *testing.T, s *site) {
@@ -358,7 +358,7 @@ func restoreResumes(t *testing.T, s *site) {
 	require.ErrorIs(t, s.restore(effect), dfs.ErrUnavailable)
 	s.faults.Before(nil)
 	require.NoError(t, s.restore(effect))
-	s.expect("t", bothDays, files)
+	s.expect(bothDays, files)
 }
 
 func restoresTableFiles(t *testing.T, s *site) {
@@ -425,7 +425,7 @@ func TestCutOffAnywhere(t *testing.T) {
 			hookMetastore(nil)
 
 			s.run(block...)
-			s.expect("t", []string{"dt=1;r=eu", "dt=2;r=eu"}, tree{"t/dt=1/r=eu/": "", "t/dt=2/r=eu/a": "3"})
+			s.expect([]string{"dt=1;r=eu", "dt=2;r=eu"}, tree{"t/dt=1/r=eu/": "", "t/dt=2/r=eu/a": "3"})
 			var trashed []string
 			for _, content := range hdfs.Dump("/user") {
 				trashed = append(trashed, content)

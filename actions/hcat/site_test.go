@@ -74,10 +74,10 @@ func (s *site) seed(files tree) tree {
 
 func (s *site) files() tree { return dfstest.Dump(s.t, s.FS(s.t), s.Root.Name) }
 
-// expect checks a table's partitions and all the files.
-func (s *site) expect(name string, partitions []string, files tree) {
+// expect checks the partitions of the table t, and all the files.
+func (s *site) expect(partitions []string, files tree) {
 	s.t.Helper()
-	assert.Equal(s.t, partitions, s.Partitions(s.t, name))
+	assert.Equal(s.t, partitions, s.Partitions(s.t, "t"))
 	assert.Equal(s.t, files, s.files())
 }
 
