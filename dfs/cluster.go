@@ -80,9 +80,13 @@ func (c *cluster) Usage(ctx context.Context, name string) (usage Usage, err erro
 	return usage, err
 }
 
-func (c *cluster) Open(ctx context.Context, name string) (file io.ReadCloser, err error) {
+func (c *cluster) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	return c.OpenAt(ctx, name, 0)
+}
+
+func (c *cluster) OpenAt(ctx context.Context, name string, offset int64) (file io.ReadCloser, err error) {
 	err = c.do(ctx, "open", name, func() error {
-		r, err := c.hdfs.Open(ctx, name)
+		r, err := c.hdfs.Open(ctx, name, offset)
 		if err == nil {
 			file = clusterReader{name, r}
 		}

@@ -35,11 +35,11 @@ type volume interface {
 type disk struct {
 	volume volume
 	root   string
-	home   string
+	home   func() string
 }
 
 func (d *disk) HostPath(name string) string { return path.Join(d.root, name) }
-func (d *disk) Home() string                { return d.home }
+func (d *disk) Home() string                { return d.home() }
 
 func (d *disk) TrashRoot(context.Context, string) (string, error) { return "", nil }
 
@@ -104,22 +104,33 @@ func (d *disk) Usage(ctx context.Context, name string) (usage Usage, err error) 
 }
 
 func (d *disk) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return d.open(ctx, "open", name, os.O_RDONLY, 0)
+	return d.OpenAt(ctx, name, 0)
+}
+
+func (d *disk) OpenAt(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	return d.open(ctx, "open", name, os.O_RDONLY, 0, offset)
 }
 
 func (d *disk) Create(ctx context.Context, name string, perm fs.FileMode) (io.WriteCloser, error) {
-	return d.open(ctx, "create", name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm.Perm())
+	return d.open(ctx, "create", name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm.Perm(), 0)
 }
 
-func (d *disk) open(ctx context.Context, op, name string, flag int, perm fs.FileMode) (opened io.ReadWriteCloser, err error) {
+func (d *disk) open(ctx context.Context, op, name string, flag int, perm fs.FileMode, offset int64) (opened io.ReadWriteCloser, err error) {
 	err = d.do(ctx, op, name, func(located string) error {
 		file, err := d.volume.OpenFile(located, flag, perm)
 		if err != nil {
 			return err
 		}
-		if info, err := file.Stat(); err == nil && info.IsDir() {
+		info, err := file.Stat()
+		if err == nil && info.IsDir() {
+			err = hadoop.ErrIsDir
+		}
+		if err == nil && offset > 0 {
+			_, err = file.Seek(offset, io.SeekStart)
+		}
+		if err != nil {
 			file.Close()
-			return hadoop.ErrIsDir
+			return err
 		}
 		opened = &diskFile{ctx, name, file}
 		return nil

@@ -77,6 +77,23 @@ type Disk interface {
 // writers of a [Disk] are Syncers.
 type Syncer interface{ Sync() error }
 
+// OffsetOpener is an FS that can start reading in the middle of a file.
+type OffsetOpener interface {
+	// OpenAt is Open from offset on, which must lie within the file.
+	OpenAt(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
+}
+
+// Joiner is an FS on which a large file can be written as parts, in parallel,
+// and joined without moving data.
+type Joiner interface {
+	// PartSize returns the size of which every part but the last must be a
+	// multiple, or 0 if files cannot be joined in the folder dir.
+	PartSize(ctx context.Context, dir string) (int64, error)
+	// Join atomically moves the content of parts to the end of name, and removes
+	// them. All are closed files of one folder, and none is empty.
+	Join(ctx context.Context, name string, parts []string) error
+}
+
 // Resolver finds the file system of a path.
 type Resolver interface {
 	// Resolve returns the file system that holds p, which is absolute and has a

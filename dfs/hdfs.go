@@ -18,32 +18,51 @@ type nativeHDFS struct {
 	web *hadoop.WebHDFS
 }
 
-// connect returns the client for the scheme and authority of root.
-func connect(site *hadoop.Site, root Path, user string) (hadoop.HDFS, error) {
-	switch root.Scheme {
-	case "webhdfs":
-		return hadoop.NewWebHDFS(site, root.Authority, hadoop.PortHTTP, user)
-	case "swebhdfs":
-		return hadoop.NewWebHDFS(site, root.Authority, hadoop.PortHTTPS, user)
+// connect returns the file system at root, and what to close when done with it.
+func connect(site *hadoop.Site, root Path, user string) (FS, io.Closer, error) {
+	if port, overWeb := webPorts[root.Scheme]; overWeb {
+		web, err := hadoop.NewWebHDFS(site, root.Authority, port, user)
+		return &cluster{web, site, user}, web, err
 	}
 	namenode, err := hadoop.NewNameNode(site, root.Authority, user)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	authority, port := site.WebAuthority(root.Authority)
 	web, err := hadoop.NewWebHDFS(site, authority, port, user)
-	return nativeHDFS{namenode, web}, err
+	native := nativeHDFS{namenode, web}
+	return &joiningCluster{cluster{native, site, user}, namenode}, native, err
 }
 
-func (h nativeHDFS) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	file, err := h.NameNode.Open(ctx, name)
+var webPorts = map[string]hadoop.Port{"webhdfs": hadoop.PortHTTP, "swebhdfs": hadoop.PortHTTPS}
+
+// joiningCluster is a cluster that is a [Joiner].
+type joiningCluster struct {
+	cluster
+	namenode *hadoop.NameNode
+}
+
+func (c *joiningCluster) PartSize(ctx context.Context, dir string) (size int64, err error) {
+	err = c.do(ctx, "stat", dir, func() error {
+		size, err = c.namenode.ConcatBlockSize(ctx, dir)
+		return err
+	})
+	return size, err
+}
+
+func (c *joiningCluster) Join(ctx context.Context, name string, parts []string) error {
+	return c.do(ctx, "join parts to", name, func() error { return c.namenode.Concat(ctx, name, parts) })
+}
+
+func (h nativeHDFS) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	file, err := h.NameNode.Open(ctx, name, offset)
 	if !errors.Is(err, hadoop.ErrErasureCoded) {
 		return file, err
 	}
 	if err := h.checkWeb(ctx, path.Dir(name)); err != nil {
 		return nil, err
 	}
-	return h.web.Open(ctx, name)
+	return h.web.Open(ctx, name, offset)
 }
 
 func (h nativeHDFS) Create(ctx context.Context, name string, perm fs.FileMode) (io.WriteCloser, error) {

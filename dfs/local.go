@@ -3,8 +3,8 @@ package dfs
 import (
 	"io/fs"
 	"os"
+	"os/user"
 	"path"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,11 +14,18 @@ import (
 // umask. It keeps no trash, and Close does not sync: see [Syncer]. Rename needs
 // a file system with renameat2's RENAME_NOREPLACE, which NFS lacks, and cannot
 // cross a mount point.
-func Local() Disk { return localDisk() }
+func Local() Disk { return localDisk }
 
-var localDisk = sync.OnceValue(func() Disk {
-	return &disk{volume: host{}, root: "/", home: path.Join("/", os.Getenv("HOME"))}
-})
+var localDisk = &disk{volume: host{}, root: "/", home: localHome}
+
+// localHome is $HOME, or else the account's home.
+func localHome() string {
+	home := os.Getenv("HOME")
+	if me, err := user.Current(); home == "" && err == nil {
+		home = me.HomeDir
+	}
+	return path.Join("/", home)
+}
 
 // host is the whole machine as a volume.
 type host struct{}

@@ -122,12 +122,12 @@ func (m *Mounts) cluster(root Path) (FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect(site, root, m.user)
+	fsys, client, err := connect(site, root, m.user)
 	if err != nil {
 		return nil, err
 	}
-	m.clusters[root], m.closers = &cluster{client, site, m.user}, append(m.closers, client)
-	return m.clusters[root], nil
+	m.clusters[root], m.closers = fsys, append(m.closers, client)
+	return fsys, nil
 }
 
 func (m *Mounts) mountTable(authority string) (table mountTable, err error) {

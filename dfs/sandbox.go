@@ -36,7 +36,7 @@ func openSandbox(dir, user string) (Disk, *os.Root, error) {
 		return nil, nil, fmt.Errorf("cannot use %s as a sandbox: %w", dir, err)
 	}
 	home := path.Join("/user", cmp.Or(user, userNames.of(uint32(os.Getuid()))))
-	return &disk{volume: confined{root}, root: abs, home: home}, root, nil
+	return &disk{volume: confined{root}, root: abs, home: func() string { return home }}, root, nil
 }
 
 // confined is a folder as a volume.

@@ -29,6 +29,7 @@ type HDFS struct {
 	device        uint64
 	inodes        uint64
 	umask         fs.FileMode
+	blockSize     int64
 	trash         bool
 	members       map[membership]bool
 	before, after Hook
@@ -41,7 +42,7 @@ var clusters atomic.Uint64
 // New returns an empty cluster with trash on and a umask of 022. Unlike a real
 // one's, its root is open to all.
 func New() *HDFS {
-	h := &HDFS{device: 1<<63 + clusters.Add(1), umask: 0o022, trash: true, members: map[membership]bool{}}
+	h := &HDFS{device: 1<<63 + clusters.Add(1), umask: 0o022, blockSize: 128 << 20, trash: true, members: map[membership]bool{}}
 	h.root = h.newNode("/", fs.ModeDir|0o777, Superuser, "supergroup")
 	return h
 }
@@ -63,6 +64,9 @@ func (h *HDFS) SetTrash(on bool) { h.change(func() { h.trash = on }) }
 
 // SetUmask sets every user's umask.
 func (h *HDFS) SetUmask(umask fs.FileMode) { h.change(func() { h.umask = umask }) }
+
+// SetBlockSize sets the block size of new files, which starts as 128 MiB.
+func (h *HDFS) SetBlockSize(size int64) { h.change(func() { h.blockSize = size }) }
 
 // AddToGroup makes user a member of group. Users start in none.
 func (h *HDFS) AddToGroup(user, group string) {
@@ -88,7 +92,7 @@ func (h *HDFS) newNode(name string, mode fs.FileMode, owner, group string) *node
 	if mode.IsDir() {
 		n.children = map[string]*node{}
 	} else {
-		n.info.BlockSize, n.info.Replication = 128<<20, 3
+		n.info.BlockSize, n.info.Replication = h.blockSize, 3
 	}
 	n.touch()
 	return n

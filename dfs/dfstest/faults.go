@@ -8,7 +8,7 @@ import (
 	"github.com/howdah-project/howdah/dfs"
 )
 
-// Op is the name of a method of [dfs.FS], or of a reader or writer that it returned.
+// Op is the name of a method of [dfs.FS] or [dfs.Joiner], or of a reader or writer.
 type Op string
 
 // The calls that a [Hook] sees. OpClose is a writer's.
@@ -22,6 +22,7 @@ const (
 	OpCreate         Op = "Create"
 	OpWrite          Op = "Write"
 	OpClose          Op = "Close"
+	OpJoin           Op = "Join"
 	OpMkdirAll       Op = "MkdirAll"
 	OpRename         Op = "Rename"
 	OpReplace        Op = "Replace"

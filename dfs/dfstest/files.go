@@ -5,18 +5,24 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 )
 
 func (c client) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	return c.OpenAt(ctx, name, 0)
+}
+
+func (c client) OpenAt(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
 	r := &reader{openFile: openFile{ctx, c.HDFS, name}}
 	err := c.on(ctx, OpOpen, name, func(n *node) error {
 		if n.info.IsDir() {
 			return errors.New("it is a folder, not a file")
 		}
-		r.rest.Reset(n.data)
+		r.rest.Reset(n.data[min(offset, n.info.Size):])
 		return c.may(read, n)
 	})
 	if err != nil {
@@ -50,6 +56,39 @@ func (c client) create(name string, perm fs.FileMode) (*node, error) {
 	file := c.newNode(path.Base(name), perm.Perm()&^c.umask, c.user, dir.info.Group)
 	dir.link(file)
 	return file, nil
+}
+
+func (c client) PartSize(ctx context.Context, dir string) (size int64, err error) {
+	err = c.on(ctx, OpStat, dir, func(*node) error {
+		size = c.blockSize
+		return nil
+	})
+	return size, err
+}
+
+func (c client) Join(ctx context.Context, name string, parts []string) error {
+	return c.on(ctx, OpJoin, name, func(file *node) error {
+		data, nodes := slices.Clone(file.data), make([]*node, len(parts))
+		var dir *node
+		for i, part := range parts {
+			var err error
+			if dir, nodes[i], err = c.findRemovable(part); err != nil {
+				return err
+			}
+			if path.Dir(part) != path.Dir(name) || nodes[i].info.Size == 0 || int64(len(data))%c.blockSize != 0 {
+				return fmt.Errorf("%w: %s is empty, in another folder or after a part of a block", fs.ErrInvalid, part)
+			}
+			data = append(data, nodes[i].data...)
+		}
+		if err := c.may(write, file); err != nil {
+			return err
+		}
+		for _, part := range nodes {
+			dir.unlink(part)
+		}
+		file.fill(data)
+		return nil
+	})
 }
 
 func (n *node) fill(data []byte) {

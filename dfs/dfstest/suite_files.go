@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/howdah-project/howdah/dfs"
 )
@@ -36,6 +37,17 @@ var fileChecks = []check{
 		f.ok(err)
 		f.ok(iotest.TestReader(r, data))
 		f.ok(r.Close())
+	}},
+	{"OpenAt starts anywhere", func(f *fixture) {
+		data := Noise(70001)
+		f.seed(Tree{"f": string(data)})
+		require.Implements(f, (*dfs.OffsetOpener)(nil), f.fs)
+		for _, offset := range []int64{1, 513, 70000} {
+			r, err := f.fs.(dfs.OffsetOpener).OpenAt(f.ctx, f.at("f"), offset)
+			f.ok(err)
+			f.ok(iotest.TestReader(r, data[offset:]))
+			f.ok(r.Close())
+		}
 	}},
 	{"create is exclusive", func(f *fixture) {
 		tree := Tree{"file": "old", "dir/": ""}

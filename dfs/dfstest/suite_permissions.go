@@ -55,7 +55,7 @@ var permissionChecks = []struct {
 			bob.SetReplication(f.ctx, f.at("d/f"), 1),
 		} {
 			f.fails(fs.ErrPermission, err)
-			assert.ErrorContains(f, err, "bob")
+			assert.Contains(f, err.Error(), "bob")
 		}
 		f.ok(bob.MkdirAll(f.ctx, f.at("d"), 0o777))
 		f.ok(bob.RemoveAll(f.ctx, f.at("d/missing")))

@@ -42,6 +42,7 @@ func TestSurvivesBeingKilledAnywhere(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		hdfs, fsys := fake(nil)
+		hdfs.SetBlockSize(100_000) // so that the large file goes in parts
 		seedSample(t, fsys, "/src")
 		const old = "an older version"
 		for i := range random.IntN(6) {
@@ -58,7 +59,7 @@ func TestSurvivesBeingKilledAnywhere(t *testing.T) {
 
 		var finished int64
 		for range 1 + random.IntN(3) {
-			killAt(hdfs, random.Int64N(130), random.IntN(2) == 0)
+			killAt(hdfs, random.Int64N(140), random.IntN(2) == 0)
 			if _, err := treecopy.Run(t.Context(), j); err != nil {
 				require.ErrorIs(t, err, errKilled, "seed %d", seed)
 			}

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"sync/atomic"
 
 	"github.com/howdah-project/howdah/dfs"
 )
-
-const bufferSize = 128 << 10
 
 // stagingTries is how often a file is started. A write to HDFS does not survive
 // the loss of a DataNode, but the next one can.
@@ -26,7 +23,7 @@ func (r *run) copyFile(ctx context.Context, f *file) error {
 		t := &transfer{run: r, file: f}
 		if err = t.stage(ctx, staged); err != nil {
 			r.tally.add(func(s *Stats) { s.Bytes -= t.copied.Load() })
-			abandon(ctx, staged)
+			abandon(ctx, append(t.parts, staged)...)
 		}
 	}
 	if err != nil {
@@ -63,6 +60,7 @@ type transfer struct {
 	*run
 	*file
 	copied atomic.Int64
+	parts  []Endpoint // those after the first, if the file is written in parts
 }
 
 // stage leaves a finished copy of the planned version of the file at staged.
@@ -92,49 +90,6 @@ func (t *transfer) checkSource(ctx context.Context) error {
 
 func (t *transfer) changed() error {
 	return fmt.Errorf("%s: %w; copy it when nothing writes to it", t.from().Name, ErrSourceChanged)
-}
-
-// writePart makes part out of at most limit bytes of the source, from offset on.
-func (t *transfer) writePart(ctx context.Context, part Endpoint, offset, limit int64) error {
-	source, err := t.pair.From.FS.Open(ctx, t.from().Name)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if offset > 0 {
-		if _, err := source.(io.Seeker).Seek(offset, io.SeekStart); err != nil {
-			return err
-		}
-	}
-	// HDFS sets the time only of a file that the user may write.
-	w, err := part.FS.Create(ctx, part.Name, t.perm|0o200)
-	if err != nil {
-		return err
-	}
-	_, err = io.CopyBuffer(meter{w, t}, io.LimitReader(source, limit), make([]byte, min(limit, bufferSize)))
-	if syncer, ok := w.(dfs.Syncer); ok && err == nil {
-		err = syncer.Sync()
-	}
-	return cmp.Or(err, w.Close())
-}
-
-// writeContent reads one byte too many, to notice a file that is longer than the
-// NameNode knows because it is still being written.
-func (t *transfer) writeContent(ctx context.Context, staged Endpoint) error {
-	return t.writePart(ctx, staged, 0, t.size+1)
-}
-
-// meter counts what is written.
-type meter struct {
-	w io.Writer
-	t *transfer
-}
-
-func (m meter) Write(p []byte) (int, error) {
-	n, err := m.w.Write(p)
-	m.t.copied.Add(int64(n))
-	m.t.tally.add(func(s *Stats) { s.Bytes += int64(n) })
-	return n, err
 }
 
 // permKey is the permissions of a file in a folder, whose default ACL can replace the umask.

@@ -18,7 +18,7 @@ import (
 const (
 	metadataCalls = 16
 	smallFiles    = 64
-	largeFiles    = 8
+	largeFiles    = 16
 )
 
 // each calls do for the items, limit at a time, until one fails.
@@ -38,6 +38,8 @@ func each[T any](ctx context.Context, limit int, items []T, do func(context.Cont
 type run struct {
 	job   Job
 	tally *tally
+	// streams holds a token for each large file or part in transfer.
+	streams chan struct{}
 	// unmasked holds a permKey for each kind of file that needs no chmod once created.
 	unmasked sync.Map
 }

@@ -27,6 +27,7 @@ func (e Endpoint) parent() Endpoint          { return Endpoint{e.FS, path.Dir(e.
 // Pair is a file or tree and the name of its copy, which is never a folder to
 // nest it in. Missing parents of To are made. A tree is merged into a folder at
 // To: what else is there stays, and folders already there keep their permissions.
+// The hidden files of an unfinished copy into the source are left out.
 //
 // Symbolic links in the source are followed; one that dangles or loops is an
 // error. Below To, none is followed into a folder, and replacing a link to a file
@@ -78,14 +79,14 @@ func Preview(ctx context.Context, job Job) (Stats, error) {
 	return p.stats(), nil
 }
 
-// Run copies, and returns what it did even if it then failed. Its memory does not
-// grow with the size of files, and by about 200 bytes with each that it copies.
+// Run copies, and returns what it did even if it then failed. Its memory grows
+// with the number of files, by a name and a few numbers each, and not with their size.
 func Run(ctx context.Context, job Job) (Stats, error) {
 	p, err := makePlan(ctx, job)
 	if err != nil {
 		return Stats{}, err
 	}
-	r := &run{job: job, tally: newTally(p.stats())}
+	r := &run{job: job, tally: newTally(p.stats()), streams: make(chan struct{}, largeFiles)}
 	stop := r.tally.report(job.Progress)
 	err = r.execute(ctx, p)
 	stop()

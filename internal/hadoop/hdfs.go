@@ -22,7 +22,7 @@ type HDFS interface {
 	// Outside any it returns "" or the trash in the user's home.
 	ZoneTrashRoot(ctx context.Context, name string) (string, error)
 
-	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
 	// Create neither overwrites nor makes parents. It and Mkdirs apply the umask,
 	// unless the parent has a default ACL.
 	Create(ctx context.Context, name string, perm fs.FileMode) (io.WriteCloser, error)

@@ -1,6 +1,7 @@
 package hadoop
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"math"
@@ -105,12 +106,41 @@ func (n *NameNode) Defaults(ctx context.Context) (Defaults, error) {
 	return Defaults{BlockSize: m.Int(1), Replication: m.Int(4), TrashMinutes: m.Int(7), KeyProvider: m.Text(9)}, err
 }
 
+// zone returns the root of the encryption zone that holds dir, or "".
+func (n *NameNode) zone(ctx context.Context, dir string) (string, error) {
+	reply, err := n.Call(ctx, "getEZForPath", about(dir))
+	return reply.Nested(1).Text(2), err
+}
+
 func (n *NameNode) ZoneTrashRoot(ctx context.Context, name string) (string, error) {
-	reply, err := n.Call(ctx, "getEZForPath", about(path.Dir(name)))
-	if zone := reply.Nested(1); zone != nil {
-		return path.Join(zone.Text(2), ".Trash", n.user), nil
+	zone, err := n.zone(ctx, path.Dir(name))
+	if zone == "" {
+		return "", err
 	}
-	return "", err
+	return path.Join(zone, ".Trash", n.user), nil
+}
+
+// ConcatBlockSize returns the block size of new files in dir, or 0 if they would
+// be erasure-coded or encrypted, and so unfit for [NameNode.Concat].
+func (n *NameNode) ConcatBlockSize(ctx context.Context, dir string) (int64, error) {
+	status, err := n.fetch(ctx, "getFileInfo", about(dir))
+	if err != nil || (statusMessage{status}).erasureCoded() {
+		return 0, err
+	}
+	if zone, err := n.zone(ctx, dir); err != nil || zone != "" {
+		return 0, err
+	}
+	defaults, err := n.Defaults(ctx)
+	return cmp.Or(n.site.BlockSize, defaults.BlockSize), err
+}
+
+// Concat moves the blocks of parts to the end of name.
+func (n *NameNode) Concat(ctx context.Context, name string, parts []string) error {
+	request := about(name)
+	for _, part := range parts {
+		request = request.WithText(2, part)
+	}
+	return n.tell(ctx, "concat", request)
 }
 
 func (n *NameNode) Mkdirs(ctx context.Context, name string, perm fs.FileMode) error {

@@ -19,7 +19,7 @@ var (
 	ErrIsDir        = errors.New("it is a folder, not a file")
 )
 
-func (n *NameNode) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+func (n *NameNode) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
 	r, err := n.newRelay(ctx)
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (n *NameNode) Open(ctx context.Context, name string) (io.ReadCloser, error)
 	const maxTries = 20
 	for range maxTries {
 		var file *fileReader
-		if file, err = r.open(name); err == nil {
+		if file, err = r.open(name, offset); err == nil {
 			return file, nil
 		}
 		if !errors.Is(err, errReplaced) {
@@ -38,7 +38,7 @@ func (n *NameNode) Open(ctx context.Context, name string) (io.ReadCloser, error)
 	return nil, err
 }
 
-func (r *relay) open(name string) (*fileReader, error) {
+func (r *relay) open(name string, offset int64) (*fileReader, error) {
 	file, err := r.client.Open(name)
 	switch {
 	case err != nil:
@@ -49,7 +49,9 @@ func (r *relay) open(name string) (*fileReader, error) {
 		return nil, ErrErasureCoded
 	}
 	// An empty read fetches the block locations, and with them the NameNode's permission.
-	_, err = file.Read(nil)
+	if _, err = file.Read(nil); err == nil {
+		_, err = file.Seek(offset, io.SeekStart)
+	}
 	if err = r.explain(err); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}

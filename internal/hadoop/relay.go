@@ -165,7 +165,12 @@ func (c *dataConn) Read(p []byte) (int, error) {
 	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
 		return 0, err
 	}
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	if errors.Is(err, io.EOF) {
+		// The protocol never ends this way, and the library would redial for ever.
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 func (c *dataConn) Write(p []byte) (int, error) {

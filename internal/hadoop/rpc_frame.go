@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -67,7 +68,7 @@ func readFrame(r io.Reader) ([]Message, error) {
 		if n < 0 {
 			return nil, errNotRPC
 		}
-		messages, rest = append(messages, m[:len(m):len(m)]), rest[n:]
+		messages, rest = append(messages, slices.Clip(m)), rest[n:]
 	}
 	return messages, nil
 }

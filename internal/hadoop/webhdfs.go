@@ -2,10 +2,13 @@ package hadoop
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -27,7 +30,13 @@ func NewWebHDFS(site *Site, authority string, port Port, user string) (*WebHDFS,
 		return nil, err
 	}
 	return &WebHDFS{service: service, site: site, scheme: port.urlScheme, user: user, transport: &http.Transport{
-		DialContext:           service.dial,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := service.dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return listeningConn{conn}, nil
+		},
 		TLSHandshakeTimeout:   service.ConnectTimeout,
 		ResponseHeaderTimeout: service.CallTimeout,
 		ExpectContinueTimeout: site.dataTimeout,
@@ -35,6 +44,19 @@ func NewWebHDFS(site *Site, authority string, port Port, user string) (*WebHDFS,
 		IdleConnTimeout:       3 * time.Second, // a NameNode's own limit can be as short as 4 s
 		DisableCompression:    true,
 	}}, nil
+}
+
+// listeningConn leaves it to Read to report that the server has hung up. A
+// DataNode refuses an upload by answering and hanging up, and the HTTP client
+// would drop that answer for the error of its next Write.
+type listeningConn struct{ net.Conn }
+
+func (c listeningConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	if errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) {
+		return len(p), nil
+	}
+	return n, err
 }
 
 // Close ends the idle connections.

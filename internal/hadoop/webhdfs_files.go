@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -16,14 +17,14 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-func (w *WebHDFS) Open(ctx context.Context, name string) (file io.ReadCloser, err error) {
-	err = w.call(ctx, webCall{op: opOpen, name: name}, func(response *http.Response) error {
+func (w *WebHDFS) Open(ctx context.Context, name string, offset int64) (file io.ReadCloser, err error) {
+	err = w.call(ctx, webCall{opOpen, name, url.Values{"offset": {strconv.FormatInt(offset, 10)}}}, func(response *http.Response) error {
 		if response.StatusCode != http.StatusOK { // HttpFS sends the content itself
 			request, err := w.redirect(ctx, response)
 			if err != nil {
 				return err
 			}
-			if response, err = w.exchange(request); err != nil { //nolint:bodyclose // the download closes it
+			if response, err = w.exchange(request); err != nil {
 				return dataNodeError(request, err)
 			}
 		}
