@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/app"
@@ -18,7 +17,7 @@ type Change struct {
 	Job *Job
 	// Input is set for a new job and for a rerun.
 	Input *app.Input
-	// Relisted says that the job's name, status or end time has changed.
+	// Relisted says that the job's name, group, status or end time has changed.
 	Relisted bool
 	Actions  []*Action
 	Attempts []*Attempt
@@ -50,7 +49,7 @@ type rows struct {
 	Change
 	next                      *Job
 	serial                    int64
-	job, input                string
+	job, input, digest        string
 	actions, attempts, events []string
 }
 
@@ -66,7 +65,8 @@ func encode(change Change, next *Job) (*rows, error) {
 	}
 	r.job = record(next)
 	if change.Input != nil {
-		r.input = record(change.Input)
+		sum := sha256.Sum256(change.Input.XML)
+		r.input, r.digest = record(change.Input), hex.EncodeToString(sum[:])
 	}
 	for _, action := range change.Actions {
 		r.actions = append(r.actions, record(action))
@@ -93,11 +93,10 @@ func (r *rows) write(tx *transaction) error {
 		return err
 	}
 	if r.Input != nil {
-		sum := sha256.Sum256(r.Input.XML)
-		digest := hex.EncodeToString(sum[:])
-		tx.exec(`INSERT INTO definitions (digest, xml) VALUES (?, ?) ON CONFLICT DO NOTHING`, digest, r.Input.XML)
-		tx.exec(`INSERT INTO inputs (job, digest, record) VALUES (?, ?, ?)
-			ON CONFLICT (job) DO UPDATE SET digest = excluded.digest, record = excluded.record`, r.serial, digest, r.input)
+		file := r.Input.File.Name
+		tx.exec(`INSERT INTO definitions (file, digest, xml) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, file, r.digest, r.Input.XML)
+		tx.exec(`INSERT INTO inputs (job, definition, record) VALUES (?, (SELECT id FROM definitions WHERE file = ? AND digest = ?), ?)
+			ON CONFLICT (job) DO UPDATE SET definition = excluded.definition, record = excluded.record`, r.serial, file, r.digest, r.input)
 	}
 	for i, action := range r.Actions {
 		tx.exec(`INSERT INTO actions (job, name, record) VALUES (?, ?, ?)
@@ -117,17 +116,18 @@ func (r *rows) writeJob(tx *transaction) error {
 	j := r.next
 	r.serial = j.Serial
 	var changed int64
-	switch {
+	switch modified := j.Modified.UnixMilli(); {
 	case j.Serial == 0:
 		changed, r.serial = tx.exec(`INSERT INTO jobs
-			(id, name, user_name, group_name, parent_id, external_id, status, created_ms, ended_ms, version, record)
-			VALUES (?, ?, ?, ?, NULLIF(?, ''), NULLIF(?, ''), ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			j.ID, j.Name, j.User, j.Group, j.Parent, j.ExternalID, string(j.Status), j.Created.UnixMilli(), millis(j.Ended), j.Version, r.job)
-	case r.Relisted:
-		changed, _ = tx.exec(`UPDATE jobs SET name = ?, group_name = ?, status = ?, ended_ms = ?, version = ?, record = ?
-			WHERE serial = ? AND version = ?`, j.Name, j.Group, string(j.Status), millis(j.Ended), j.Version, r.job, j.Serial, r.Job.Version)
+			(id, name, user_name, group_name, parent_id, external_id, status, created_ms, modified_ms, ended_ms, version, record)
+			VALUES (?, ?, ?, ?, NULLIF(?, ''), NULLIF(?, ''), ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+			j.ID, j.Name, j.User, tidyGroup(j.Group), j.Parent, j.ExternalID, string(j.Status), j.Created.UnixMilli(), modified, endOf(j), j.Version, r.job)
+	case r.Relisted || r.Input != nil:
+		changed, _ = tx.exec(`UPDATE jobs SET name = ?, group_name = ?, status = ?, modified_ms = ?, ended_ms = ?, version = ?, record = ?
+			WHERE serial = ? AND version = ?`, j.Name, tidyGroup(j.Group), string(j.Status), modified, endOf(j), j.Version, r.job, j.Serial, r.Job.Version)
 	default:
-		changed, _ = tx.exec(`UPDATE jobs SET version = ?, record = ? WHERE serial = ? AND version = ?`, j.Version, r.job, j.Serial, r.Job.Version)
+		changed, _ = tx.exec(`UPDATE jobs SET modified_ms = ?, version = ?, record = ? WHERE serial = ? AND version = ?`,
+			modified, j.Version, r.job, j.Serial, r.Job.Version)
 	}
 	if changed == 0 {
 		return ErrConflict
@@ -135,10 +135,10 @@ func (r *rows) writeJob(tx *transaction) error {
 	return nil
 }
 
-// millis is NULL for the zero time.
-func millis(t time.Time) any {
-	if t.IsZero() {
+// endOf is NULL for a job that has not ended.
+func endOf(j *Job) any {
+	if !j.Status.Ended() {
 		return nil
 	}
-	return t.UnixMilli()
+	return j.Ended.UnixMilli()
 }

@@ -6,9 +6,6 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"syscall"
 )
 
 // migrations run in the order of their names. One that has been released never changes.
@@ -16,51 +13,55 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func migrate(ctx context.Context, db *sql.DB, file string) error {
+// migrate brings the store to the present format. The caller keeps other processes from doing the same.
+func migrate(ctx context.Context, conn *sql.Conn) error {
 	steps, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
 	}
-	// One process at a time: SQLite does not wait its turn to switch to WAL. The lock is
-	// on the folder, since closing a second descriptor of the file would drop SQLite's locks.
-	folder, err := os.Open(filepath.Dir(file))
-	if err != nil {
+	var version, pages int
+	if err := conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
 		return err
 	}
-	defer folder.Close()
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
-	var version int
-	if err := db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return err
-	}
-	if version > len(steps) {
+	if version < 0 || version > len(steps) {
 		return fmt.Errorf("its format is version %d, and this Howdah reads up to %d; upgrade Howdah", version, len(steps))
 	}
-	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+	if err := conn.QueryRowContext(ctx, "PRAGMA page_count").Scan(&pages); err != nil {
 		return err
 	}
-	for ; version < len(steps); version++ {
-		if err := applyMigration(ctx, db, steps[version], version+1); err != nil {
-			return fmt.Errorf("%s: %w", steps[version], err)
+	if pages == 0 {
+		// The switch to WAL would flush a journal, which for an empty file has nothing to save.
+		if _, err := conn.ExecContext(ctx, "PRAGMA journal_mode = OFF"); err != nil {
+			return err
 		}
 	}
-	return nil
+	var mode string
+	if err := conn.QueryRowContext(ctx, "PRAGMA journal_mode = WAL").Scan(&mode); err != nil {
+		return err
+	}
+	if mode != "wal" {
+		return fmt.Errorf("SQLite cannot keep a write-ahead log here (it is in mode %s); set HOWDAH_HOME to a folder on a local disk", mode)
+	}
+	if version == len(steps) {
+		return nil
+	}
+	return apply(ctx, conn, steps, version)
 }
 
-func applyMigration(ctx context.Context, db *sql.DB, name string, version int) error {
-	script, err := migrations.ReadFile(name)
-	if err != nil {
-		return err
+// apply runs the steps after the given version, all or none.
+func apply(ctx context.Context, conn *sql.Conn, steps []string, version int) error {
+	// It waits for a running process's commit only if it takes the lock before reading.
+	script := "BEGIN IMMEDIATE;\n"
+	for _, name := range steps[version:] {
+		step, err := migrations.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		script += string(step) + ";\n"
 	}
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
+	// After a failure, closing the connection rolls back.
+	if _, err := conn.ExecContext(ctx, fmt.Sprintf("%sPRAGMA user_version = %d; COMMIT", script, len(steps))); err != nil {
+		return fmt.Errorf("its format stays at version %d, since the change to %d failed: %w", version, len(steps), err)
 	}
-	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
-	if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", script, version)); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return nil
 }

@@ -11,27 +11,30 @@ import (
 	"github.com/howdah-project/howdah/internal/app"
 )
 
-// querier is the database, or a transaction that reads one moment of it.
+// querier is any reader, or one that reads a single moment.
 type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	each(ctx context.Context, visit func(*sql.Rows) error, query string, args ...any) error
 }
 
 // collect runs a query and has scan read each row.
 func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := q.QueryContext(ctx, query, args...)
+	var all []T
+	err := q.each(ctx, func(rows *sql.Rows) error {
+		item, err := scan(rows)
+		all = append(all, item)
+		return err
+	}, query, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the store: %w", err)
 	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		item, err := scan(rows)
-		if err != nil {
-			return nil, fmt.Errorf("read the store: %w", err)
-		}
-		all = append(all, item)
-	}
-	return all, rows.Err()
+	return all, nil
+}
+
+// column reads a row of one value.
+func column[T any](rows *sql.Rows) (T, error) {
+	var value T
+	err := rows.Scan(&value)
+	return value, err
 }
 
 // scanRecord reads a row that is a JSON record followed by the given columns.
@@ -55,23 +58,36 @@ func scanJob(rows *sql.Rows) (*Job, error) {
 	return job, scanRecord(rows, job, &job.Serial, &job.Version)
 }
 
-func readJob(ctx context.Context, q querier, id string) (*Job, error) {
-	jobs, err := collect(ctx, q, scanJob, selectJobs+`WHERE id = ?`, id)
+// findJob returns the job that a clause picks. The first argument is what the caller calls it.
+func findJob(ctx context.Context, q querier, clause string, args ...any) (*Job, error) {
+	jobs, err := collect(ctx, q, scanJob, selectJobs+clause, args...)
 	if err != nil {
 		return nil, err
 	}
 	if len(jobs) == 0 {
-		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, args[0])
 	}
 	return jobs[0], nil
 }
 
+const byID = `WHERE id = ?`
+
 // Job returns a job's own record.
-func (s *Store) Job(ctx context.Context, id string) (*Job, error) { return readJob(ctx, s.db, id) }
+func (s *Store) Job(ctx context.Context, id string) (*Job, error) {
+	return findJob(ctx, s.db, byID, id)
+}
+
+// ByExternalID returns the newest job that was submitted with the given
+// oozie.wf.external.id, or [ErrNotFound]. For visibleTo, see [Filter].
+func (s *Store) ByExternalID(ctx context.Context, externalID, visibleTo string) (*Job, error) {
+	var args arguments
+	terms := append([]string{"t.external_id = " + args.add(externalID)}, args.visibleTo(visibleTo)...)
+	return findJob(ctx, s.db, `t WHERE `+and(terms)+` ORDER BY serial DESC LIMIT 1`, args...)
+}
 
 // Unfinished returns the jobs that have not ended, oldest first.
 func (s *Store) Unfinished(ctx context.Context) ([]*Job, error) {
-	return collect(ctx, s.db, scanJob, selectJobs+`WHERE status IN (?, ?, ?) ORDER BY serial`, JobPrep, JobRunning, JobSuspended)
+	return collect(ctx, s.db, scanJob, selectJobs+`WHERE ended_ms IS NULL ORDER BY serial`)
 }
 
 // Children returns the sub-workflows that a job has started, oldest first.
@@ -89,18 +105,21 @@ type Snapshot struct {
 }
 
 // Snapshot reads a job.
-func (s *Store) Snapshot(ctx context.Context, id string) (*Snapshot, error) {
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+func (s *Store) Snapshot(ctx context.Context, id string) (snap *Snapshot, err error) {
+	err = s.db.atOnce(ctx, func(q querier) error {
+		snap, err = readSnapshot(ctx, q, id)
+		return err
+	})
+	return snap, err
+}
+
+func readSnapshot(ctx context.Context, q querier, id string) (*Snapshot, error) {
+	job, err := findJob(ctx, q, byID, id)
 	if err != nil {
-		return nil, fmt.Errorf("read the store: %w", err)
-	}
-	defer tx.Rollback() //nolint:errcheck // It only reads.
-	snap := new(Snapshot)
-	if snap.Job, err = readJob(ctx, tx, id); err != nil {
 		return nil, err
 	}
-	serial := snap.Job.Serial
-	inputs, err := collect(ctx, tx, scanInput, `SELECT record, xml FROM inputs JOIN definitions USING (digest) WHERE job = ?`, serial)
+	snap, serial := &Snapshot{Job: job}, job.Serial
+	inputs, err := collect(ctx, q, scanInput, `SELECT record, xml FROM inputs JOIN definitions ON id = definition WHERE job = ?`, serial)
 	if err != nil {
 		return nil, err
 	}
@@ -108,10 +127,10 @@ func (s *Store) Snapshot(ctx context.Context, id string) (*Snapshot, error) {
 		return nil, fmt.Errorf("the store has lost the definition of %s; restore it from a backup", id)
 	}
 	snap.Input = inputs[0]
-	if snap.Actions, err = collect(ctx, tx, record[Action], `SELECT record FROM actions WHERE job = ? ORDER BY name`, serial); err != nil {
+	if snap.Actions, err = collect(ctx, q, record[Action], `SELECT record FROM actions WHERE job = ? ORDER BY name`, serial); err != nil {
 		return nil, err
 	}
-	snap.Attempts, err = collect(ctx, tx, record[Attempt], `SELECT record FROM attempts WHERE job = ? ORDER BY action, number`, serial)
+	snap.Attempts, err = collect(ctx, q, record[Attempt], `SELECT record FROM attempts WHERE job = ? ORDER BY action, number`, serial)
 	return snap, err
 }
 

@@ -10,22 +10,28 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
+	"syscall"
 
-	_ "modernc.org/sqlite" // The driver.
+	"modernc.org/sqlite"
 )
 
 // Errors that callers act on.
 var (
 	ErrNotFound = errors.New("no such job")
-	// ErrConflict says that the job has changed since it was read.
+	// ErrConflict says that the job has changed, or has been removed, since it was read.
 	ErrConflict = errors.New("another process has changed the job")
 )
 
 // Store is safe for concurrent use.
 type Store struct {
-	db     *sql.DB
+	source *sql.DB // Opens connections, and keeps none.
+	db     *readers
 	writer *writer
 }
+
+// fileMode is for the owner alone: jobs' properties hold secrets.
+const fileMode = 0o600
 
 // Open opens the store in file, making or migrating it as needed.
 func Open(ctx context.Context, file string) (*Store, error) {
@@ -37,29 +43,44 @@ func Open(ctx context.Context, file string) (*Store, error) {
 }
 
 func open(ctx context.Context, file string) (*Store, error) {
-	// It holds job properties, secrets among them. SQLite gives its other files the same mode.
-	if f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
-		f.Close()
-	}
-	options := url.Values{"_pragma": {"busy_timeout(60000)", "synchronous(FULL)"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: file, RawQuery: options.Encode()}).String())
+	file, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(maxConnections)
-	db.SetMaxIdleConns(maxConnections)
-	s := &Store{db: db}
-	if err = migrate(ctx, db, file); err == nil {
-		s.writer, err = newWriter(ctx, db)
-	}
+	// As durable as fsync, without the wait for timestamps. A system that lacks it keeps fsync.
+	_, _ = sqlite.Fdatasync(true)
+
+	// One process at a time: SQLite does not wait its turn to switch to WAL. The lock is
+	// on the folder, since closing a second descriptor of the file would drop SQLite's locks.
+	folder, err := os.Open(filepath.Dir(file))
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, err
+	}
+	defer folder.Close()
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, err
+	}
+	// SQLite gives its other files the mode of this one, and reports a file that it cannot open.
+	if f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, fileMode); err == nil {
+		f.Close()
+	}
+
+	options := url.Values{"_pragma": {"busy_timeout(60000)", "synchronous(FULL)"}}
+	source, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: file, RawQuery: options.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	source.SetMaxIdleConns(0)
+	conn, err := connect(ctx, source, writerSettings)
+	if err != nil {
+		return nil, errors.Join(err, source.Close())
+	}
+	s := &Store{source, newReaders(source), newWriter(conn)}
+	if err := migrate(ctx, conn.Conn); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-// maxConnections is the writer's and the readers'.
-const maxConnections = 1 + 4
-
-// Close waits for a commit that is under way.
-func (s *Store) Close() error { return errors.Join(s.writer.close(), s.db.Close()) }
+// Close waits for the reads and the commit that are under way. Later calls of any method fail.
+func (s *Store) Close() error { return errors.Join(s.db.close(), s.writer.close(), s.source.Close()) }

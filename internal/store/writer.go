@@ -1,9 +1,7 @@
 package store
 
 import (
-	"context"
 	"database/sql"
-	"errors"
 	"sync"
 )
 
@@ -12,7 +10,7 @@ import (
 // once and a burst shares a disk flush.
 type writer struct {
 	turn chan struct{} // Holds a token while the connection is in use.
-	tx   transaction
+	conn *connection
 
 	mu      sync.Mutex
 	waiting []*request
@@ -24,13 +22,17 @@ type request struct {
 	done chan struct{}
 }
 
-func newWriter(ctx context.Context, db *sql.DB) (*writer, error) {
-	conn, err := db.Conn(ctx)
-	return &writer{turn: make(chan struct{}, 1), tx: transaction{conn: conn, statements: map[string]*sql.Stmt{}}}, err
+// writerSettings keep a statement's undo log in memory, and cut back a write-ahead
+// log that has grown during a long read, such as a backup.
+const writerSettings = `PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608`
+
+func newWriter(conn *connection) *writer {
+	return &writer{turn: make(chan struct{}, 1), conn: conn}
 }
 
 // do runs work in a transaction and returns once that is durable. If work returns
 // an error it must have written nothing: the others in the transaction go on.
+// Work may be called again, after what it wrote has been rolled back.
 func (w *writer) do(work func(*transaction) error) error {
 	r := &request{work: work, done: make(chan struct{})}
 	w.mu.Lock()
@@ -53,18 +55,10 @@ func (w *writer) flush() {
 	if len(batch) == 0 {
 		return
 	}
-	tx := &w.tx
-	tx.err = nil
-	tx.exec("BEGIN IMMEDIATE")
-	for _, r := range batch {
-		r.err = r.work(tx)
-	}
-	tx.exec("COMMIT")
-	if failure := tx.err; failure != nil {
-		tx.err = nil
-		tx.exec("ROLLBACK") // SQLite may have rolled back already.
-		for _, r := range batch {
-			r.err = failure
+	if spoilt := w.write(batch); spoilt && len(batch) > 1 {
+		// So that only the request at fault fails.
+		for i := range batch {
+			w.write(batch[i : i+1])
 		}
 	}
 	for _, r := range batch {
@@ -72,21 +66,34 @@ func (w *writer) flush() {
 	}
 }
 
+// write runs a batch as one transaction, and reports whether a request's statement spoilt it.
+func (w *writer) write(batch []*request) (spoilt bool) {
+	tx := &transaction{conn: w.conn}
+	if tx.exec("BEGIN IMMEDIATE"); tx.err == nil {
+		for _, r := range batch {
+			r.err = r.work(tx)
+		}
+		spoilt = tx.err != nil
+	}
+	if tx.exec("COMMIT"); tx.err != nil {
+		_, _ = w.conn.exec("ROLLBACK") // SQLite may have rolled back already.
+		for _, r := range batch {
+			r.err = tx.err
+		}
+	}
+	return spoilt
+}
+
 func (w *writer) close() error {
 	w.turn <- struct{}{}
 	defer func() { <-w.turn }()
-	var errs []error
-	for _, statement := range w.tx.statements {
-		errs = append(errs, statement.Close())
-	}
-	return errors.Join(append(errs, w.tx.conn.Close())...)
+	return w.conn.close()
 }
 
 // transaction keeps its first error, and does nothing after it.
 type transaction struct {
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
-	err        error
+	conn *connection
+	err  error
 }
 
 // exec returns the number of rows changed, and the key of the last one inserted.
@@ -94,15 +101,8 @@ func (tx *transaction) exec(query string, args ...any) (changed, inserted int64)
 	if tx.err != nil {
 		return 0, 0
 	}
-	statement, ok := tx.statements[query]
-	if !ok {
-		if statement, tx.err = tx.conn.PrepareContext(context.Background(), query); tx.err != nil {
-			return 0, 0
-		}
-		tx.statements[query] = statement
-	}
 	var result sql.Result
-	if result, tx.err = statement.Exec(args...); tx.err != nil {
+	if result, tx.err = tx.conn.exec(query, args...); tx.err != nil {
 		return 0, 0
 	}
 	// SQLite always knows both.
