@@ -1,0 +1,146 @@
+// Package ooziesite takes over, from a site's oozie-site.xml, the settings that
+// change what jobs do, and says which it leaves. The file holds passwords, so no
+// report or error made here quotes a value.
+package ooziesite
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/howdah-project/howdah/internal/hadoop"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+// Settings is what a file says. What it does not set is zero, which leaves Howdah's default.
+type Settings struct {
+	// Site goes into the [workflows.Submission] of each job.
+	Site workflows.Site
+	// ShareLib is the folder of the system's libraries. Nothing uses it yet.
+	ShareLib string
+	// TimeZone is the processing time zone. Nothing uses it yet.
+	TimeZone *time.Location
+
+	// Each of the file's keys is in one of these sorted lists. Taken ones are in
+	// Site; Unused ones are understood, but change nothing yet.
+	Taken, Unused, Ignored []string
+	// Notes say where a key is taken only in part.
+	Notes []string
+}
+
+const (
+	nameNodeKey        = "oozie.actions.default.name-node"
+	resourceManagerKey = "oozie.actions.default.resource-manager"
+	jobTrackerKey      = "oozie.actions.default.job-tracker"
+	actionConfKey      = "oozie.service.HadoopAccessorService.action.configurations"
+	outputLimitKey     = "oozie.action.max.output.data"
+	shareLibKey        = "oozie.service.WorkflowAppService.system.libpath"
+	timeZoneKey        = "oozie.processing.timezone"
+)
+
+// Load reads an oozie-site.xml, and the folder of action defaults that it names,
+// which by default is action-conf beside it.
+func Load(file string) (*Settings, error) {
+	properties, err := readProperties(file, workflows.ReadConfiguration)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{properties: properties, conf: hadoop.NewConf(maps.Collect(properties.All()))}
+	r.Site.NameNode = r.take(nameNodeKey)
+	if r.Site.ResourceManager = r.take(resourceManagerKey); r.Site.ResourceManager == "" {
+		r.Site.ResourceManager = r.take(jobTrackerKey)
+	}
+	r.ShareLib = r.note(&r.Unused, shareLibKey)
+	r.readTimeZone()
+	r.readActionDefaults(filepath.Dir(file))
+	r.readOutputLimit()
+	if r.err != nil {
+		return nil, r.err
+	}
+	for key := range properties.All() {
+		if !slices.Contains(r.Taken, key) && !slices.Contains(r.Unused, key) {
+			r.Ignored = append(r.Ignored, key)
+		}
+	}
+	slices.Sort(r.Taken)
+	slices.Sort(r.Unused)
+	return &r.Settings, nil
+}
+
+func readProperties(file string, parse func(string, []byte) (workflows.Properties, error)) (workflows.Properties, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("read Oozie's settings: %w; check the path, and that this user may read it", err)
+	}
+	return parse(file, data)
+}
+
+// reader keeps its first error.
+type reader struct {
+	Settings
+	properties workflows.Properties
+	conf       hadoop.Conf // The same, with variables expanded.
+	err        error
+}
+
+// note returns a key's trimmed value, and lists the key if the file has it.
+func (r *reader) note(list *[]string, key string) string {
+	if _, set := r.properties[key]; set {
+		*list = append(*list, key)
+	}
+	return r.conf.First(key)
+}
+
+func (r *reader) take(key string) string { return r.note(&r.Taken, key) }
+
+func (r *reader) refuse(key, advice string) {
+	r.err = cmp.Or(r.err, fmt.Errorf("%s: %s %s", r.properties[key].Origin, key, advice))
+}
+
+// count takes a whole number, and reports whether there is one.
+func (r *reader) count(key string) (int, bool) {
+	text := r.take(key)
+	if text == "" {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		r.refuse(key, "is not a count; write a whole number from 0 to 2147483647, with no unit")
+	}
+	return int(n), err == nil
+}
+
+// offsetZone is the one form that Oozie's DateUtils takes besides UTC.
+var offsetZone = regexp.MustCompile(`^GMT([+-]\d{4})$`)
+
+func (r *reader) readTimeZone() {
+	name := r.note(&r.Unused, timeZoneKey)
+	if name == "" {
+		return
+	}
+	if name == "UTC" {
+		r.TimeZone = time.UTC
+		return
+	}
+	t, err := time.Parse("-0700", offsetZone.ReplaceAllString(name, "$1"))
+	if err != nil || !offsetZone.MatchString(name) {
+		r.refuse(timeZoneKey, "is not a zone that Oozie takes; write UTC, or an offset such as GMT+0530")
+		return
+	}
+	_, offset := t.Zone()
+	r.TimeZone = time.FixedZone(name, offset)
+}
+
+// readOutputLimit makes the limit the weakest of the defaults for every action.
+func (r *reader) readOutputLimit() {
+	limit, ok := r.count(outputLimitKey)
+	if ok && r.Site.Configuration[workflows.AnyType].Get(outputLimitKey) == "" {
+		r.defaultsOf(workflows.AnyType).Set(outputLimitKey, strconv.Itoa(limit), r.properties[outputLimitKey].Origin)
+	}
+}
