@@ -31,6 +31,10 @@ type Site struct {
 	ResourceManager string `json:"resourceManager,omitempty"`
 	// Configuration is the weakest layer of each type; [AnyType] lies under all.
 	Configuration map[ActionType]Properties `json:"configuration,omitempty"`
+	// Retry, if set, is what an action's own retry attributes are laid over.
+	Retry *Retry `json:"retry,omitempty"`
+	// SkipForkJoin turns the fork and join rules off for every job.
+	SkipForkJoin bool `json:"skipForkJoin,omitempty"`
 }
 
 // AnyType is the key in [Site] of the defaults for every type.
@@ -76,7 +80,7 @@ var reservedProperties = slices.Sorted(maps.Keys(mergedConstants()))
 func Bind(w *Workflow, submission Submission) (*Job, Problems) {
 	layered, problems := layer(w, submission)
 	properties, failed := layered.substituted()
-	if properties.flag(ForkJoinProperty, true) {
+	if properties.flag(ForkJoinProperty, true) && !submission.Site.SkipForkJoin {
 		problems = append(problems, w.forkJoin...)
 	}
 	problems = slices.Concat(problems, submission.Properties.reserved(reservedProperties), failed)

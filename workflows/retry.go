@@ -15,17 +15,20 @@ const DefaultRetryInterval = 10 * time.Minute
 // Retry says how a failed action is tried again.
 type Retry struct {
 	// Max counts the tries after the first. Unlike Oozie's, it has no cap.
-	Max int
+	Max int `json:"max"`
 	// Interval is the wait before the first retry.
-	Interval time.Duration
+	Interval time.Duration `json:"interval"`
 	// Exponential doubles the wait before each later one.
-	Exponential bool
+	Exponential bool `json:"exponential"`
 }
 
 // Retry returns the action's evaluated retry attributes.
 func (j *Job) Retry(action *Action) Retry {
 	if retry, ok := j.retries[action]; ok {
 		return retry
+	}
+	if site := j.submission.Site.Retry; site != nil {
+		return *site
 	}
 	return Retry{Interval: DefaultRetryInterval}
 }
@@ -51,7 +54,10 @@ func (j *Job) evaluateRetries() Problems {
 		switch policy := e.text(Source{action.retry.policy, at}).Trim(); {
 		case strings.EqualFold(policy.Value, "exponential"):
 			retry.Exponential = true
-		case !policy.Pending && policy.Value != "" && !strings.EqualFold(policy.Value, "periodic"):
+		case strings.EqualFold(policy.Value, "periodic"):
+			retry.Exponential = false
+		case !policy.Pending && policy.Value != "":
+			retry.Exponential = false
 			e.doubts = append(e.doubts, at.errorf(CodeRetry, "retry-policy is %q, which counts as periodic; write periodic or exponential", policy.Value))
 		}
 		j.retries[action] = retry
