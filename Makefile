@@ -1,0 +1,31 @@
+# Everything here needs only Go, unless its comment says otherwise.
+export CGO_ENABLED = 0
+
+LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+CLUSTER = testdata/cluster/cluster
+
+.PHONY: build demo test test-corpus test-cluster lint bench clean
+
+build:
+	go build -o bin/ ./cmd/howdah ./cmd/howdah-launcher
+
+demo: build
+	bin/howdah run workflows/examples/wordcount
+
+test:
+	go test ./...
+
+# Needs HOWDAH_CORPUS: a folder of real definitions, with Oozie's verdicts in index.tsv.
+test-corpus:
+	go test -tags corpus -run Corpus ./...
+
+# Starts a real Hadoop on loopback. See docs/contributing.md for what that needs.
+test-cluster:
+	$(CLUSTER) with hdfs metastore -- go test -tags cluster,corpus -count 1 -p 1 -timeout 30m ./...
+
+lint:
+	GOBIN=$(CURDIR)/bin go install $(LINT)
+	bin/golangci-lint run
+
+clean:
+	rm -rf bin dist
