@@ -14,6 +14,8 @@ import (
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/app"
+	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
@@ -24,30 +26,74 @@ import (
 // Local is the [Service] of an engine in this process.
 type Local struct {
 	*engine.Engine
-	// Caller is who history says has asked.
-	Caller string
+	// Caller is whose rights apply, whom new jobs run as, and who history says has asked.
+	Caller auth.Identity
+	// Site is the cluster of new jobs, less its User.
+	Site actions.Site
+	// Defaults are the operator's, for the actions of new jobs.
+	Defaults workflows.Site
+	// Inherits, if set, says whether this process will take a job over once its owner is dead.
+	Inherits func(*store.Job) bool
 }
 
 var _ Service = Local{}
 
-// Job implements [Service].
-func (l Local) Job(ctx context.Context, id string) (*view.Job, error) {
+// Record returns a job's own record, which takes one read. Everything that is asked
+// of a job starts here or in snapshot, so the caller's rights are checked.
+func (l Local) Record(ctx context.Context, id string) (*store.Job, error) {
+	job, err := l.Store.Job(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.Caller.MayUse(job); err != nil {
+		return nil, err
+	}
+	return job, nil
+}
+
+func (l Local) snapshot(ctx context.Context, id string) (*store.Snapshot, error) {
 	snapshot, err := l.Store.Snapshot(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	// A job stays readable even if this release would no longer accept its definition.
-	properties := snapshot.Input.Submission.Properties
-	if application, err := l.Loader.Open(&actions.Cluster{Site: snapshot.Input.Site}, *snapshot.Input); err == nil {
-		properties = application.Properties
+	if err := l.Caller.MayUse(snapshot.Job); err != nil {
+		return nil, err
 	}
-	job := view.Detail(snapshot, properties)
+	return snapshot, nil
+}
+
+// Job implements [Service].
+func (l Local) Job(ctx context.Context, id string) (*view.Job, error) {
+	snapshot, err := l.snapshot(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	job := view.Detail(snapshot, l.properties(snapshot.Input))
 	job.Interrupted = l.interrupted(snapshot.Job)
 	return job, nil
 }
 
+// properties returns a job's, layered and substituted. A job stays readable even if
+// this release would no longer accept its definition.
+func (l Local) properties(input *app.Input) workflows.Properties {
+	if application, err := l.Loader.Open(&actions.Cluster{Site: input.Site}, *input); err == nil {
+		return application.Properties
+	}
+	return input.Submission.Properties
+}
+
+// Definition returns a job's XML as it was read for its latest run, secrets masked.
+func (l Local) Definition(ctx context.Context, id string) ([]byte, error) {
+	snapshot, err := l.snapshot(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return view.Definition(snapshot.Input.XML, snapshot.Input.Secrets)
+}
+
+// interrupted reports whether the job has no process, and none is about to take it over.
 func (l Local) interrupted(job *store.Job) bool {
-	if job.Status.Ended() {
+	if job.Status.Ended() || l.Inherits != nil && l.Inherits(job) {
 		return false
 	}
 	alive, err := l.Home.Alive(job.Owner)
@@ -56,6 +102,10 @@ func (l Local) interrupted(job *store.Job) bool {
 
 // Jobs implements [Service].
 func (l Local) Jobs(ctx context.Context, filter store.Filter, page store.Page) (*view.Jobs, error) {
+	var err error
+	if filter.VisibleTo, err = l.Caller.VisibleTo(); err != nil {
+		return nil, err
+	}
 	jobs, total, err := l.Store.Jobs(ctx, filter, page)
 	list := &view.Jobs{Total: total, Offset: page.Offset + 1, Len: page.Limit, Workflows: make([]view.Job, len(jobs))}
 	for i, job := range jobs {
@@ -65,9 +115,24 @@ func (l Local) Jobs(ctx context.Context, filter store.Filter, page store.Page) (
 	return list, err
 }
 
+// ByExternalID returns the id of the newest job with this oozie.wf.external.id, or "" if the caller has none.
+func (l Local) ByExternalID(ctx context.Context, externalID string) (string, error) {
+	visibleTo, err := l.Caller.VisibleTo()
+	if err != nil {
+		return "", err
+	}
+	job, err := l.Store.ByExternalID(ctx, externalID, visibleTo)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return job.ID, nil
+}
+
 // History implements [Service].
 func (l Local) History(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error] {
-	job, err := l.Store.Job(ctx, id)
+	job, err := l.Record(ctx, id)
 	if err != nil {
 		return func(yield func(history.Event, error) bool) { yield(history.Event{}, err) }
 	}
@@ -76,11 +141,11 @@ func (l Local) History(ctx context.Context, id string, after int64) iter.Seq2[hi
 
 // Log implements [Service].
 func (l Local) Log(ctx context.Context, log Log, offset int64) (io.ReadCloser, error) {
-	if _, err := l.Store.Job(ctx, log.Job); err != nil {
+	if _, err := l.Record(ctx, log.Job); err != nil {
 		return nil, err
 	}
-	if !filepath.IsLocal(log.Action) || log.Stream != launcher.Stdout && log.Stream != launcher.Stderr {
-		return nil, fmt.Errorf("%s has no log %q of an action %q: %w", log.Job, log.Stream, log.Action, fs.ErrNotExist)
+	if !filepath.IsLocal(log.Action) || strings.Contains(log.Action, "/") || log.Stream != launcher.Stdout && log.Stream != launcher.Stderr {
+		return nil, fmt.Errorf("%w: %s has no %q of an action %q; the streams are stdout and stderr", ErrNoLog, log.Job, log.Stream, log.Action)
 	}
 	file, err := os.Open(launcher.Spool(l.Home.Spool(log.Job, log.Action, log.Attempt)).Log(log.Stream))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -100,10 +165,10 @@ const waitPoll = 25 * time.Millisecond
 // Wait implements [Service].
 func (l Local) Wait(ctx context.Context, id string) error {
 	for {
-		if _, err := l.Engine.Wait(ctx, id); !errors.Is(err, engine.ErrOwned) {
+		if job, err := l.Record(ctx, id); err != nil || l.interrupted(job) {
 			return err
 		}
-		if job, err := l.Store.Job(ctx, id); err != nil || l.interrupted(job) {
+		if _, err := l.Engine.Wait(ctx, id); !errors.Is(err, engine.ErrOwned) {
 			return err
 		}
 		select {
@@ -116,16 +181,12 @@ func (l Local) Wait(ctx context.Context, id string) error {
 
 // Control implements [Service]. Resuming a job whose process has died takes it over.
 func (l Local) Control(ctx context.Context, id string, command engine.Command) error {
-	if command == engine.Resume {
-		if job, err := l.Store.Job(ctx, id); err == nil && job.Status == store.JobRunning && l.interrupted(job) {
-			return l.Adopt(ctx, id)
-		}
+	job, err := l.Record(ctx, id)
+	if err != nil {
+		return err
 	}
-	return l.Engine.Control(ctx, id, command, l.Caller)
-}
-
-// Rerun implements [Service].
-func (l Local) Rerun(ctx context.Context, id string, rerun engine.Rerun) (workflows.Problems, error) {
-	rerun.By = l.Caller
-	return l.Engine.Rerun(ctx, id, rerun)
+	if command == engine.Resume && job.Status == store.JobRunning && l.interrupted(job) {
+		return l.Adopt(ctx, id)
+	}
+	return l.Engine.Control(ctx, id, command, l.Caller.User)
 }

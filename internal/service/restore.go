@@ -23,7 +23,7 @@ import (
 // the deletes of one path it takes the first, since a retry deletes only what a
 // failed attempt left.
 func (l Local) Restore(ctx context.Context, id, action string) ([]view.Restored, error) {
-	snapshot, err := l.Store.Snapshot(ctx, id)
+	snapshot, err := l.snapshot(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func restoreKey(e history.Event) history.Change {
 }
 
 func (l Local) childDeletes(ctx context.Context, id string) ([]deletion, error) {
-	child, err := l.Store.Job(ctx, id)
+	child, err := l.Record(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil // It was never started.
 	} else if err != nil {
@@ -161,6 +161,6 @@ func (l Local) recordRestore(ctx context.Context, event history.Event) error {
 	if !job.Status.Ended() {
 		return fmt.Errorf("%s has been started again: %w", job.ID, engine.ErrState)
 	}
-	event.Type, event.Time, event.By = history.Restored, time.Now(), l.Caller
+	event.Type, event.Time, event.By = history.Restored, time.Now(), l.Caller.User
 	return l.Store.Commit(store.Change{Job: job, Events: []history.Event{event}})
 }

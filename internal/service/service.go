@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 
@@ -15,7 +16,8 @@ import (
 	"github.com/howdah-project/howdah/workflows"
 )
 
-// Service reads and steers jobs. An unknown job is [store.ErrNotFound].
+// Service reads and steers jobs. An unknown job is [store.ErrNotFound], and one
+// that the caller may not use is [auth.ErrNotYours]. Lists leave those out.
 type Service interface {
 	Job(ctx context.Context, id string) (*view.Job, error)
 	Jobs(ctx context.Context, filter store.Filter, page store.Page) (*view.Jobs, error)
@@ -26,6 +28,9 @@ type Service interface {
 	// Wait returns once the job has ended, or has no process to run it.
 	Wait(ctx context.Context, id string) error
 
+	// Submit returns once the job is durable. One that is not accepted because of what
+	// it is gives an [*engine.Refusal]. Its user is the caller, whatever user.name says.
+	Submit(ctx context.Context, submission Submission) (Accepted, error)
 	// Control returns once the command is durable.
 	Control(ctx context.Context, id string, command engine.Command) error
 	// Rerun starts the next run of a job that has ended. With the start come warnings.
@@ -34,6 +39,23 @@ type Service interface {
 	// what the named action did.
 	Restore(ctx context.Context, id, action string) ([]view.Restored, error)
 }
+
+// Submission asks for a new job.
+type Submission struct {
+	// Properties include the application's path.
+	Properties workflows.Properties `json:"properties"`
+	// Start starts the job; otherwise it waits in PREP.
+	Start bool `json:"start"`
+}
+
+// Accepted is the receipt for a job.
+type Accepted struct {
+	ID       string             `json:"id"`
+	Warnings workflows.Problems `json:"warnings,omitempty"`
+}
+
+// ErrNoLog is for a [Log] that no job could have.
+var ErrNoLog = errors.New("no such log")
 
 // Log names one log of one attempt.
 type Log struct {

@@ -18,10 +18,11 @@ import (
 func Summary(job *store.Job) Job {
 	return Job{
 		ID: job.ID, AppName: job.Name, AppPath: job.App, ExternalID: Text(job.ExternalID), ParentID: Text(job.Parent),
-		Status: job.Status, CreatedTime: Time{job.Created}, StartTime: Time{job.Started}, EndTime: Time{job.Ended}, LastModTime: Time{job.Modified},
+		Status: job.Status, CreatedTime: Time{Time: job.Created},
+		StartTime: Time{Time: job.Started}, EndTime: Time{Time: job.Ended}, LastModTime: Time{Time: job.Modified},
 		User: job.User, Group: Text(job.Group), ACL: Text(job.Group), Run: job.Run, Actions: []Action{},
 		ToString: fmt.Sprintf("Workflow id[%s] status[%s]", job.ID, job.Status),
-		Millis:   millis(job.Started, job.Ended), Ending: job.Ending,
+		Millis:   millis(job.Started, job.Ended), Ending: job.Ending, Served: job.Served,
 	}
 }
 
@@ -61,7 +62,7 @@ func Detail(snapshot *store.Snapshot, properties workflows.Properties) *Job {
 func actionOf(jobID string, a *store.Action, attempts []*store.Attempt, secrets secret.Set) Action {
 	v := Action{
 		ID: jobID + "@" + a.Name, Name: a.Name, Type: a.Type, Status: a.Status, Retries: a.Losses,
-		StartTime: Time{a.Started}, EndTime: Time{a.Ended}, Transition: Text(a.Transition),
+		StartTime: Time{Time: a.Started}, EndTime: Time{Time: a.Ended}, Transition: Text(a.Transition),
 		ExternalID: Text(a.ExternalID), ExternalStatus: Text(a.ExternalStatus), TrackerURI: Text(a.TrackerURI()),
 		ErrorCode: Text(a.Code), ErrorMessage: Text(a.Message),
 		UserRetryCount: a.Retries, UserRetryMax: a.RetryMax, UserRetryInterval: int(a.RetryInterval / time.Minute),

@@ -38,8 +38,10 @@ type Job struct {
 	// Ending tells a kill node from an operator's kill.
 	Ending *store.Ending `json:"ending,omitempty"`
 	// Interrupted says that the job's process has died, and none has taken over.
-	Interrupted bool   `json:"interrupted,omitempty"`
-	Sandbox     string `json:"sandbox,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Served marks a server's job, which the next server takes over by itself.
+	Served  bool   `json:"served,omitempty"`
+	Sandbox string `json:"sandbox,omitempty"`
 }
 
 // Action is a node of a job, control nodes included.
@@ -125,11 +127,18 @@ func (t Text) MarshalJSON() ([]byte, error) {
 }
 
 // Time has the one form that Oozie's Java client reads, or is null.
-type Time struct{ time.Time }
+type Time struct {
+	time.Time
+	// zone, if set, replaces GMT, and then only people can read the result.
+	zone *time.Location
+}
 
 func (t Time) MarshalJSON() ([]byte, error) {
-	if t.IsZero() {
+	switch {
+	case t.IsZero():
 		return []byte("null"), nil
+	case t.zone != nil:
+		return json.Marshal(t.In(t.zone).Format(time.RFC1123))
 	}
 	return []byte(`"` + t.UTC().Format(http.TimeFormat) + `"`), nil
 }
@@ -139,4 +148,12 @@ func (t *Time) UnmarshalJSON(data []byte) (err error) {
 		t.Time, err = time.Parse(`"`+http.TimeFormat+`"`, string(data))
 	}
 	return err
+}
+
+// ShowIn has the job's and its actions' times written in a zone. Nil is GMT.
+func (j *Job) ShowIn(zone *time.Location) {
+	j.CreatedTime.zone, j.StartTime.zone, j.EndTime.zone, j.LastModTime.zone = zone, zone, zone, zone
+	for i := range j.Actions {
+		j.Actions[i].StartTime.zone, j.Actions[i].EndTime.zone = zone, zone
+	}
 }

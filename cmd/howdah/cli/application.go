@@ -13,6 +13,7 @@ import (
 
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/internal/app"
+	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/workflows"
 )
 
@@ -80,7 +81,7 @@ func (f *propertyFlags) submission(args []string, onHost func(name string) dfs.P
 		return workflows.Submission{}, err
 	}
 	if _, named := properties[workflows.AppPathProperty]; len(args) == 0 && !named {
-		if err := refuseOtherKinds(properties); err != nil {
+		if err := service.RefuseOtherKinds(properties); err != nil {
 			return workflows.Submission{}, err
 		}
 		if _, err := os.Stat(app.DefinitionFile); err != nil {
@@ -96,17 +97,6 @@ func (f *propertyFlags) submission(args []string, onHost func(name string) dfs.P
 		properties.Set(workflows.UserProperty, caller(), "the current user")
 	}
 	return workflows.Submission{Properties: properties}, nil
-}
-
-func refuseOtherKinds(properties workflows.Properties) error {
-	for kind, key := range map[workflows.Kind]string{
-		workflows.KindCoordinator: "oozie.coord.application.path", workflows.KindBundle: "oozie.bundle.application.path",
-	} {
-		if properties.Get(key) != "" {
-			return fmt.Errorf("%s names a %s, and Howdah runs only workflows; name a workflow's folder", key, kind)
-		}
-	}
-	return nil
 }
 
 // locateApplication returns APP as a URI, and its folder if it is local.
@@ -132,12 +122,7 @@ func locateApplication(args []string, onHost func(string) dfs.Path) (target dfs.
 }
 
 // onThisHost gives the URI by which this process's jobs read a local file.
-func (c *cli) onThisHost(name string) dfs.Path {
-	if c.settings.Sandbox != "" {
-		return hostPath(name)
-	}
-	return dfs.LocalPath(name)
-}
+func (c *cli) onThisHost(name string) dfs.Path { return service.HostPath(c.site(""), name) }
 
 func addSiteFlags(cmd *cobra.Command) {
 	cmd.Flags().String("sandbox", "", "rehearse in this `folder`: paths of every scheme and authority map into it")

@@ -76,11 +76,18 @@ func (c *cli) root() *cobra.Command {
 	flags.BoolVar(&c.json, "json", false, "print one JSON value on stdout")
 	flags.String("settings", "", "read settings from this `file` too")
 	flags.String("home", "", "the state `folder` (HOWDAH_HOME)")
-	root.AddCommand(
-		c.runCommand(), c.validateCommand(), c.planCommand(),
-		c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand(),
-		c.killCommand(), c.suspendCommand(), c.resumeCommand(), c.rerunCommand(), c.restoreCommand(),
-	)
+	flags.String("url", "", "read and steer jobs on the server at this `URL` (HOWDAH_URL), with the token in HOWDAH_TOKEN")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Check and run workflows", c.validateCommand(), c.planCommand(), c.testCommand(), c.runCommand(), c.submitCommand())
+	group("Read jobs", c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand())
+	group("Steer a job", c.startCommand(), c.killCommand(), c.suspendCommand(), c.resumeCommand(), c.rerunCommand(), c.restoreCommand())
+	group("Operate a server", c.serverCommand(), c.tokenCommand(), c.backupCommand())
 	return root
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func (c *cli) killCommand() *cobra.Command {
-	return c.jobCommand("kill ID", "Kill a job, and wait until nothing of it is running", 1, func(call jobCall) error {
+	return c.steerCommand("kill ID", "Kill a job, and wait until nothing of it is running", func(call jobCall) error {
 		if err := call.Control(call.ctx, call.id, engine.Kill); err != nil {
 			return err
 		}
@@ -19,7 +19,7 @@ func (c *cli) killCommand() *cobra.Command {
 }
 
 func (c *cli) suspendCommand() *cobra.Command {
-	return c.jobCommand("suspend ID", "Let a job's running actions finish, and start no more", 1, func(call jobCall) error {
+	return c.steerCommand("suspend ID", "Let a job's running actions finish, and start no more", func(call jobCall) error {
 		if err := call.Control(call.ctx, call.id, engine.Suspend); err != nil {
 			return err
 		}
@@ -27,10 +27,19 @@ func (c *cli) suspendCommand() *cobra.Command {
 	})
 }
 
+func (c *cli) startCommand() *cobra.Command {
+	return c.goingCommand(engine.Start, "Start a job that was submitted with --no-start")
+}
+
 func (c *cli) resumeCommand() *cobra.Command {
+	return c.goingCommand(engine.Resume, "Go on with a job that was suspended, or whose process died")
+}
+
+// goingCommand makes a command that sets a job going.
+func (c *cli) goingCommand(command engine.Command, short string) *cobra.Command {
 	var wait bool
-	cmd := c.jobCommand("resume ID", "Go on with a job that was suspended, or whose process died", 1, func(call jobCall) error {
-		return c.setGoing(call, wait, func() error { return call.Control(call.ctx, call.id, engine.Resume) })
+	cmd := c.steerCommand(string(command)+" ID", short, func(call jobCall) error {
+		return c.setGoing(call, wait, func() error { return call.Control(call.ctx, call.id, command) })
 	})
 	addWaitFlag(cmd, &wait)
 	addRunnerFlags(cmd)
@@ -41,7 +50,7 @@ func (c *cli) rerunCommand() *cobra.Command {
 	var rerun engine.Rerun
 	var properties propertyFlags
 	var wait bool
-	cmd := c.jobCommand("rerun ID", "Run a job that has ended again, under the same id", 1, func(call jobCall) (err error) {
+	cmd := c.steerCommand("rerun ID", "Run a job that has ended again, under the same id", func(call jobCall) (err error) {
 		if rerun.Properties, err = properties.read(""); err != nil {
 			return err
 		}

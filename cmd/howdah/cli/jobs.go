@@ -4,30 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/howdah-project/howdah/internal/api"
+	"github.com/howdah-project/howdah/internal/server"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
 )
 
 func (c *cli) jobsCommand() *cobra.Command {
-	var filter store.Filter
 	var page store.Page
-	var statuses []string
+	terms := url.Values{}
 	cmd := &cobra.Command{
 		Use:   "jobs",
 		Short: "List jobs, newest first",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, written := range statuses {
-				status := store.JobStatus(strings.ToUpper(written))
-				if !slices.Contains(store.JobStatuses, status) {
-					return fmt.Errorf("there is no status %q; the statuses are %v", written, store.JobStatuses)
-				}
-				filter.Statuses = append(filter.Statuses, status)
+			filter, err := api.ReadFilter(terms)
+			if err != nil {
+				return err
 			}
 			if page.Limit < 1 || page.Offset < 0 {
 				return errors.New("--limit takes 1 or more, and --offset 0 or more")
@@ -56,9 +54,17 @@ func (c *cli) jobsCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&statuses, "status", nil, "only jobs with this status")
-	flags.StringArrayVar(&filter.Names, "name", nil, "only jobs of this application name")
-	flags.StringSliceVar(&filter.Users, "user", nil, "only this user's jobs")
+	term := func(flag, key, separator, usage string) {
+		flags.Func(flag, usage, func(value string) error {
+			terms[key] = append(terms[key], strings.Split(value, separator)...)
+			return nil
+		})
+	}
+	term("status", "status", ",", "only jobs with one of these `statuses`")
+	term("user", "user", ",", "only the jobs of these `users`")
+	term("name", "name", "\x00", "only jobs of this application `name`")
+	term("search", "text", "\x00", "only jobs whose name or user holds this `text`")
+	term("since", "startcreatedtime", "\x00", "only jobs made since this `time`: 2026-01-31T08:00Z, or an age such as -7d, -3h or -30m")
 	flags.IntVar(&page.Limit, "limit", 50, "how many to show")
 	flags.IntVar(&page.Offset, "offset", 0, "how many to pass over")
 	return cmd
@@ -99,6 +105,32 @@ func (c *cli) jobCommand(use, short string, maxArgs int, run func(jobCall) error
 			return run(call)
 		},
 	}
+}
+
+// steerCommand is jobCommand for a command that changes the job.
+func (c *cli) steerCommand(use, short string, run func(jobCall) error) *cobra.Command {
+	return c.jobCommand(use, short, 1, func(call jobCall) (err error) {
+		if call.Service, err = c.ownerOf(call); err != nil {
+			return err
+		}
+		return run(call)
+	})
+}
+
+// ownerOf turns to this state folder's server, if it is running, for a server's job. What
+// a command then sets going runs there, and what it follows outlasts a restart.
+func (c *cli) ownerOf(call jobCall) (service.Service, error) {
+	local, ok := call.Service.(service.Local)
+	if !ok {
+		return call.Service, nil
+	}
+	if job, err := local.Record(call.ctx, call.id); err != nil || !job.Served {
+		return local, err
+	}
+	if _, err := server.Find(local.Home); errors.Is(err, server.ErrNoServer) {
+		return local, nil
+	}
+	return c.remote()
 }
 
 func newestJob(ctx context.Context, s service.Service) (string, error) {

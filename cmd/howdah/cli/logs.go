@@ -23,7 +23,12 @@ const followInterval = 200 * time.Millisecond
 func (c *cli) logsCommand() *cobra.Command {
 	var l logReader
 	var follow bool
-	cmd := c.jobCommand("logs ID [ACTION]", "Print the stdout, stderr and counters of every attempt", 2, func(call jobCall) error {
+	cmd := c.jobCommand("logs ID [ACTION]", "Print the stdout, stderr and counters of every attempt", 2, func(call jobCall) (err error) {
+		if follow {
+			if call.Service, err = c.ownerOf(call); err != nil {
+				return err
+			}
+		}
 		l.jobCall, l.out, l.printed, l.closed = call, bufio.NewWriter(c.stdout), map[service.Log]int64{}, map[service.Log]bool{}
 		if l.stream != "" && l.stream != string(launcher.Stdout) && l.stream != string(launcher.Stderr) {
 			return fmt.Errorf("there is no stream %q; give stdout or stderr", l.stream)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -32,13 +33,16 @@ func (c *cli) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			survey, warnings, err := local.Survey(ctx, c.site(submission.Properties.Get(workflows.UserProperty)), submission)
+			if local.Caller, err = local.Caller.As(submission.Properties.Get(workflows.UserProperty)); err != nil {
+				return fmt.Errorf("%s %w", workflows.UserProperty, err)
+			}
+			application, warnings, err := local.Vet(ctx, submission.Properties)
 			if err != nil {
 				return err
 			}
 			c.warn(warnings)
 			interrupts := catchInterrupts()
-			id, err := local.Submit(ctx, survey.App, engine.Submission{Start: true})
+			id, err := local.Engine.Submit(ctx, application, engine.Submission{Start: true})
 			if err != nil {
 				return err
 			}
@@ -56,10 +60,12 @@ func (c *cli) runCommand() *cobra.Command {
 func catchInterrupts() <-chan os.Signal {
 	interrupts := make(chan os.Signal, 2)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
-	// A closed pipe, as after "| head", is no reason to abandon the job.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	surviveClosedPipes()
 	return interrupts
 }
+
+// surviveClosedPipes is for a process with jobs, which "| head" is no reason to abandon.
+func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 var errLeft = errors.New("left")
 

@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
+
+	"github.com/howdah-project/howdah/internal/server"
 )
 
 const settingsFile = "howdah.yaml"
@@ -29,11 +31,34 @@ type settings struct {
 	// ProtectedPaths adds up over all sources, so that a user's file cannot drop the operator's.
 	ProtectedPaths []string `mapstructure:"protected-paths"`
 	SkipTrash      bool     `mapstructure:"skip-trash"`
+
+	// For reaching a server. The token has no flag, which other users could read.
+	URL   string `mapstructure:"url"`
+	Token string `mapstructure:"token"`
+	TLSCA string `mapstructure:"tls-ca"`
+
+	// For being one.
+	Listen         string   `mapstructure:"listen"`
+	TLSCert        string   `mapstructure:"tls-cert"`
+	TLSKey         string   `mapstructure:"tls-key"`
+	AllowPlainHTTP bool     `mapstructure:"allow-plain-http"`
+	TrustCallers   bool     `mapstructure:"trust-callers"`
+	Hosts          []string `mapstructure:"hosts"`
+	MaxJobs        int      `mapstructure:"max-jobs"`
+	MaxUpload      string   `mapstructure:"max-upload"`
+	LogLevel       string   `mapstructure:"log-level"`
+	LogFormat      string   `mapstructure:"log-format"`
 }
 
-const defaultMaxLaunchers = 64
+const (
+	defaultMaxLaunchers = 64
+	defaultMaxJobs      = 20_000
+)
 
-var defaultSettings = map[string]any{"runner": "local", "max-launchers": defaultMaxLaunchers}
+var defaultSettings = map[string]any{
+	"runner": "local", "max-launchers": defaultMaxLaunchers,
+	"listen": server.DefaultAddress, "max-jobs": defaultMaxJobs, "max-upload": "256MiB", "log-level": "info", "log-format": "text",
+}
 
 func settingKeys() (keys []string) {
 	for field := range reflect.TypeFor[settings]().Fields() {
@@ -119,6 +144,13 @@ func (s *settings) check() (err error) {
 		return fmt.Errorf("there is no runner %q; the one runner is local", s.Runner)
 	case s.MaxLaunchers < 1:
 		return fmt.Errorf("max-launchers is %d; give 1 or more", s.MaxLaunchers)
+	case s.MaxJobs < 1:
+		return fmt.Errorf("max-jobs is %d; give 1 or more", s.MaxJobs)
+	}
+	if s.Token = strings.TrimSpace(s.Token); s.URL != "" {
+		if s.URL, err = serverRoot(s.URL); err != nil {
+			return err
+		}
 	}
 	for _, path := range []*string{&s.Home, &s.HadoopConfDir, &s.Sandbox, &s.Launcher} {
 		if *path != "" {

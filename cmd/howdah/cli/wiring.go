@@ -10,10 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/actions/fs"
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/internal/app"
+	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/home"
 	"github.com/howdah-project/howdah/internal/runner"
@@ -23,15 +26,10 @@ import (
 
 const launcherName = "howdah-launcher"
 
-// hostPath names a file on the real disk, which in a sandbox takes an authority.
-func hostPath(name string) dfs.Path {
-	return dfs.Path{Scheme: "file", Authority: "localhost", Name: name}
-}
-
 func (c *cli) loader() (*app.Loader, error) {
 	policy := fs.Policy{
 		SkipTrash: c.settings.SkipTrash,
-		Protected: []fs.Protected{{Path: hostPath(c.settings.Home), What: "Howdah's own state", Within: true}},
+		Protected: []fs.Protected{{Path: service.RealPath(c.settings.Home), What: "Howdah's own state", Within: true}},
 	}
 	for _, written := range c.settings.ProtectedPaths {
 		p, err := dfs.ParsePath(strings.TrimSpace(written))
@@ -67,23 +65,31 @@ func (c *cli) launcher() (string, error) {
 	return filepath.Join(filepath.Dir(self), launcherName), err
 }
 
-// openEngine starts an engine on this machine's state, until the command ends.
+// openStore opens this machine's state, until the command ends.
+func (c *cli) openStore(ctx context.Context) (home.Home, *store.Store, error) {
+	h, err := home.Open(c.settings.Home)
+	if err != nil {
+		return h, nil, err
+	}
+	s, err := store.Open(ctx, h.Store())
+	if err == nil {
+		c.closers = append(c.closers, s.Close)
+	}
+	return h, s, err
+}
+
+// localWith starts an engine on this machine's state, until the command ends.
 // The caller may set the options that are not parts.
-func (c *cli) openEngine(ctx context.Context, options engine.Options) (*engine.Engine, error) {
-	var err error
+func (c *cli) localWith(ctx context.Context, options engine.Options) (local service.Local, err error) {
 	if options.Loader, err = c.loader(); err != nil {
-		return nil, err
+		return local, err
 	}
-	if options.Home, err = home.Open(c.settings.Home); err != nil {
-		return nil, err
+	if options.Home, options.Store, err = c.openStore(ctx); err != nil {
+		return local, err
 	}
-	if options.Store, err = store.Open(ctx, options.Home.Store()); err != nil {
-		return nil, err
-	}
-	c.closers = append(c.closers, options.Store.Close)
 	binary, err := c.launcher()
 	if err != nil {
-		return nil, err
+		return local, err
 	}
 	options.Runner = runner.NewLocal(runner.LocalOptions{Launcher: binary, Scratch: options.Home.Work(), MaxLaunchers: c.settings.MaxLaunchers})
 	c.closers = append(c.closers, options.Runner.Close)
@@ -91,20 +97,43 @@ func (c *cli) openEngine(ctx context.Context, options engine.Options) (*engine.E
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
-	e, err := engine.New(options)
-	if err == nil {
-		c.closers = append(c.closers, e.Close)
+	// Whoever can open the state folder can do anything to it.
+	local.Caller, local.Site = auth.Identity{User: caller(), Admin: true}, c.site("")
+	if local.Engine, err = engine.New(options); err == nil {
+		c.closers = append(c.closers, local.Close)
 	}
-	return e, err
+	return local, err
 }
 
 func (c *cli) local(ctx context.Context) (service.Local, error) {
-	e, err := c.openEngine(ctx, engine.Options{})
-	return service.Local{Engine: e, Caller: caller()}, err
+	return c.localWith(ctx, engine.Options{})
 }
 
-// service returns where jobs are read and steered.
-func (c *cli) service(ctx context.Context) (service.Service, error) { return c.local(ctx) }
+// service returns where jobs are read and steered: the server that the settings name,
+// or else this machine's state.
+func (c *cli) service(ctx context.Context) (service.Service, error) {
+	if c.settings.URL != "" {
+		return c.remote()
+	}
+	return c.local(ctx)
+}
+
+// storeCommand makes a command that works on the state folder's store, and never through a server.
+func (c *cli) storeCommand(use, short string, args int, run func(*cobra.Command, *store.Store, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(args), RunE: func(cmd *cobra.Command, args []string) error {
+		if c.settings.URL != "" {
+			if named, err := c.remote(); err != nil || named.own == nil {
+				return cmp.Or(err, fmt.Errorf("%s works on the state folder %s, whose server is not the one at %s; "+
+					"run it on that server's machine, or unset HOWDAH_URL", cmd.CommandPath(), c.settings.Home, c.settings.URL))
+			}
+		}
+		_, s, err := c.openStore(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return run(cmd, s, args)
+	}}
+}
 
 // runsHere reports whether this process has taken on a job, which then needs it to stay.
 func runsHere(s service.Service) bool {

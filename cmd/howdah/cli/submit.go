@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/dfs"
+	"github.com/howdah-project/howdah/internal/service"
+	"github.com/howdah-project/howdah/workflows"
+)
+
+// submitFlags are those of submit, besides -c and -D.
+type submitFlags struct {
+	wait, noStart, upload bool
+	as                    string
+}
+
+func (c *cli) submitCommand() *cobra.Command {
+	var properties propertyFlags
+	var flags submitFlags
+	cmd := &cobra.Command{
+		Use:   "submit [APP]",
+		Short: "Give a workflow to the server, and print the job's id",
+		Long: "Give a workflow to the server, and print the job's id.\n\n" +
+			"The server is the one at --url, or else this state folder's, or else the one at the\n" +
+			"default address. A local APP is uploaded, unless the server is this state folder's.\n\n" + applicationHelp,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			submission, err := properties.submission(args, dfs.LocalPath)
+			if err != nil {
+				return err
+			}
+			return c.submit(cmd.Context(), submission.Properties, flags)
+		},
+	}
+	properties.register(cmd)
+	cmd.Flags().BoolVar(&flags.wait, "wait", false, "show progress until the job ends; the exit status is 1 unless it succeeded")
+	cmd.Flags().BoolVar(&flags.noStart, "no-start", false, "leave the job in PREP, for howdah start")
+	cmd.Flags().BoolVar(&flags.upload, "upload", false, "upload a local APP even to this state folder's server")
+	cmd.Flags().StringVar(&flags.as, "as", "", "run the job as this `user` (for admins)")
+	return cmd
+}
+
+func (c *cli) submit(ctx context.Context, properties workflows.Properties, flags submitFlags) error {
+	to, err := c.remote()
+	if err != nil {
+		return err
+	}
+	to.As = flags.as
+	if user := properties[workflows.UserProperty]; user.Origin == originFlag && user.Value != flags.as {
+		c.say("warning: -D %s does not choose whom a server runs the job as; the token does, or an admin's --as", workflows.UserProperty)
+	}
+	delete(properties, workflows.UserProperty)
+	if err := c.deliver(ctx, to, properties, flags.upload); err != nil {
+		return err
+	}
+	accepted, err := to.Submit(ctx, service.Submission{Properties: properties, Start: !flags.noStart})
+	if err != nil {
+		return err
+	}
+	c.warn(accepted.Warnings)
+	// The id comes first, so that a script has it whatever becomes of the wait.
+	if !flags.wait || !c.json {
+		err = c.result(accepted, func(out *printer) { out.line(0, "%s", accepted.ID) })
+		c.stdout = c.stderr
+	}
+	if err != nil || !flags.wait {
+		return err
+	}
+	return c.attend(ctx, to, accepted.ID, 0, catchInterrupts())
+}
+
+// deliver points the properties at where the server finds a local APP. Another server
+// gets a copy even if it has the same path, since that may hold something else there.
+func (c *cli) deliver(ctx context.Context, to *remote, properties workflows.Properties, upload bool) error {
+	written := properties[workflows.AppPathProperty]
+	p, err := dfs.ParsePath(written.Value)
+	if written.Origin != originArgument || err != nil || !p.IsLocal() {
+		return nil //nolint:nilerr // The server says what is wrong with a path that it is to read.
+	}
+	if to.own != nil && !upload {
+		p = service.HostPath(actions.Site{Sandbox: to.own.Sandbox}, p.Name)
+	} else {
+		folder, file := p.Name, ""
+		if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+			folder, file = filepath.Split(folder)
+		}
+		if p, err = to.Upload(ctx, folder); err != nil {
+			return err
+		}
+		p = p.Join(file)
+		c.say("Uploaded %s to the server's %s", folder, p.Name)
+	}
+	properties.Set(workflows.AppPathProperty, p.String(), written.Origin)
+	return nil
+}

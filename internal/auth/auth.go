@@ -1,0 +1,77 @@
+// Package auth says who is calling the server, and what they may do.
+package auth
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/howdah-project/howdah/internal/store"
+)
+
+// The refusals.
+var (
+	ErrUnauthenticated = errors.New("not authenticated")
+	// ErrNotYours is for a job that is neither the caller's nor shared with them.
+	ErrNotYours = errors.New("not authorized")
+	ErrNotAdmin = errors.New("only an admin may")
+)
+
+// Identity is who asks for something. The zero Identity may do nothing.
+type Identity struct {
+	User  string
+	Admin bool
+}
+
+// MayUse returns [ErrNotYours] unless the caller may read and steer the job: as an
+// admin, as its user, or because its ACL names them.
+func (i Identity) MayUse(job *store.Job) error {
+	if i.Admin || job.OpenTo(i.User) {
+		return nil
+	}
+	return fmt.Errorf("%s is %w for %s; its oozie.job.acl would have to name them", i.User, ErrNotYours, job.ID)
+}
+
+// VisibleTo is MayUse for a list, as [store.Filter] takes it.
+func (i Identity) VisibleTo() (string, error) {
+	switch {
+	case i.Admin:
+		return "", nil
+	case i.User == "":
+		return "", ErrUnauthenticated
+	}
+	return i.User, nil
+}
+
+// MustBeAdmin returns [ErrNotAdmin], followed by what was tried, unless the caller is one.
+func (i Identity) MustBeAdmin(to string) error {
+	if i.Admin {
+		return nil
+	}
+	return fmt.Errorf("%s is not an admin, and %w %s", i.User, ErrNotAdmin, to)
+}
+
+// As returns the identity with which an admin acts for another user.
+func (i Identity) As(user string) (Identity, error) {
+	if user == i.User {
+		return i, nil
+	}
+	if err := i.MustBeAdmin("act as another user with doAs"); err != nil {
+		return Identity{}, err
+	}
+	return Identity{User: user, Admin: true}, CheckName(user)
+}
+
+// validName has no character with a meaning in a path, an ACL, a cookie or a header.
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@$-]{0,127}$`)
+
+// ErrName is for text that cannot be the name of a user.
+var ErrName = errors.New("a name has up to 128 letters, digits and _ . @ $ -, and starts with a letter, a digit or _")
+
+// CheckName returns [ErrName] unless name can be that of a user.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("%.140q: %w", name, ErrName)
+	}
+	return nil
+}
