@@ -1,5 +1,5 @@
 // Package hadoop speaks to a Hadoop cluster: it reads the site files, and has
-// clients for Hadoop's RPC, the NameNode and WebHDFS.
+// clients for Hadoop's RPC, with tokens, its JSON services, the NameNode and WebHDFS.
 package hadoop
 
 import (

@@ -15,6 +15,7 @@ import (
 type RPC struct {
 	service        *Service
 	protocol, user string
+	token          func() Token // nil for simple authentication
 	clientID       [16]byte
 	calls          atomic.Int32
 
@@ -30,6 +31,14 @@ var ErrClosed = errors.New("the connection to the cluster has been closed")
 func NewRPC(service *Service, protocol, user string) *RPC {
 	c := &RPC{service: service, protocol: protocol, user: user, conns: map[string]*rpcConn{}}
 	rand.Read(c.clientID[:])
+	return c
+}
+
+// NewTokenRPC returns a client of protocol that is whoever a token stands for.
+// It calls token for each new connection, so the token can be replaced.
+func NewTokenRPC(service *Service, protocol string, token func() Token) *RPC {
+	c := NewRPC(service, protocol, "")
+	c.token = token
 	return c
 }
 
@@ -73,20 +82,32 @@ func (c *RPC) conn(address string) (*rpcConn, error) {
 	return conn, nil
 }
 
-// connect returns a connection that is ready for calls. It is the one place that
-// knows how the user is authenticated.
+// connect returns a connection that is ready for calls.
 func (c *RPC) connect(ctx context.Context, address string) (net.Conn, error) {
-	const contextCallID, noRetries = -3, -1
 	conn, err := c.service.dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	identity := Message{}.WithBytes(2, Message{}.WithText(1, c.user)).WithText(3, c.protocol)
-	if _, err := conn.Write(append([]byte(rpcPreamble), frame(c.header(contextCallID, noRetries), identity)...)); err != nil {
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if err := c.introduce(conn); err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return conn, nil
+}
+
+// introduce is the one place that knows how the user is authenticated.
+func (c *RPC) introduce(conn net.Conn) error {
+	const contextCallID, noRetries = -3, -1
+	var preamble []byte
+	var identity Message
+	if c.token == nil {
+		preamble, identity = []byte(rpcPreamble), identity.WithBytes(2, Message{}.WithText(1, c.user))
+	} else if err := c.authenticate(conn, c.token()); err != nil {
+		return err
+	}
+	_, err := conn.Write(append(preamble, frame(c.header(contextCallID, noRetries), identity.WithText(3, c.protocol))...))
+	return err
 }
 
 // Close ends the connections, and the calls in flight with [ErrClosed].

@@ -33,7 +33,10 @@ func newRPCConn(timeout time.Duration, connect func(context.Context) (net.Conn, 
 	go func() {
 		conn, err := connect(c.life)
 		if err != nil {
-			c.end(&networkError{err: err})
+			if _, refused := errors.AsType[*RemoteError](err); !refused && !errors.Is(err, ErrAuthentication) {
+				err = &networkError{err: err}
+			}
+			c.end(err)
 			return
 		}
 		context.AfterFunc(c.life, func() { conn.Close() })
