@@ -104,3 +104,10 @@ func requireWhole(tb testing.TB, s *Store, id string) *Job {
 	require.Equal(tb, snapshot.Job.Events, seq)
 	return snapshot.Job
 }
+
+func requireJob(tb testing.TB, s *Store, id string) *Job {
+	tb.Helper()
+	job, err := s.Job(tb.Context(), id)
+	require.NoError(tb, err)
+	return job
+}

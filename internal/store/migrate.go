@@ -51,13 +51,13 @@ func migrate(ctx context.Context, conn *sql.Conn) error {
 // apply runs the steps after the given version, all or none.
 func apply(ctx context.Context, conn *sql.Conn, steps []string, version int) error {
 	// It waits for a running process's commit only if it takes the lock before reading.
-	script := "BEGIN IMMEDIATE;\n"
+	script := []byte("BEGIN IMMEDIATE;\n")
 	for _, name := range steps[version:] {
 		step, err := migrations.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		script += string(step) + ";\n"
+		script = fmt.Appendf(script, "%s;\n", step)
 	}
 	// After a failure, closing the connection rolls back.
 	if _, err := conn.ExecContext(ctx, fmt.Sprintf("%sPRAGMA user_version = %d; COMMIT", script, len(steps))); err != nil {

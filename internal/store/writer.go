@@ -2,7 +2,12 @@ package store
 
 import (
 	"database/sql"
+	"errors"
+	"fmt"
 	"sync"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // writer is the process's one writing connection. Whoever finds it free runs
@@ -78,10 +83,23 @@ func (w *writer) write(batch []*request) (spoilt bool) {
 	if tx.exec("COMMIT"); tx.err != nil {
 		_, _ = w.conn.exec("ROLLBACK") // SQLite may have rolled back already.
 		for _, r := range batch {
-			r.err = tx.err
+			r.err = advise(tx.err)
 		}
 	}
 	return spoilt
+}
+
+// advise adds the next step to the errors that an operator can mend.
+func advise(err error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & 0xff { // The rest is detail.
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+			return fmt.Errorf("%w; check the free space and the health of the disk that holds HOWDAH_HOME", err)
+		case sqlite3.SQLITE_BUSY:
+			return fmt.Errorf("%w; look for a stopped process that has the store open", err)
+		}
+	}
+	return err
 }
 
 func (w *writer) close() error {
