@@ -7,11 +7,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/howdah-project/howdah/internal/hadoop"
@@ -30,7 +32,7 @@ type Settings struct {
 	// Each of the file's keys is in one of these sorted lists. Taken ones are in
 	// Site; Unused ones are understood, but change nothing yet.
 	Taken, Unused, Ignored []string
-	// Notes say where a key is taken only in part.
+	// Notes say where a key that is taken does not do quite what it does in Oozie.
 	Notes []string
 }
 
@@ -40,6 +42,11 @@ const (
 	jobTrackerKey      = "oozie.actions.default.job-tracker"
 	actionConfKey      = "oozie.service.HadoopAccessorService.action.configurations"
 	outputLimitKey     = "oozie.action.max.output.data"
+	forkJoinKey        = "oozie.validate.ForkJoin"
+	retryMaxKey        = "oozie.service.LiteWorkflowStoreService.user.retry.default"
+	retryCapKey        = "oozie.service.LiteWorkflowStoreService.user.retry.max"
+	retryIntervalKey   = "oozie.service.LiteWorkflowStoreService.user.retry.inteval" // Oozie's spelling.
+	retryPolicyKey     = "oozie.service.LiteWorkflowStoreService.user.retry.policy"
 	shareLibKey        = "oozie.service.WorkflowAppService.system.libpath"
 	timeZoneKey        = "oozie.processing.timezone"
 )
@@ -57,6 +64,8 @@ func Load(file string) (*Settings, error) {
 		r.Site.ResourceManager = r.take(jobTrackerKey)
 	}
 	r.ShareLib = r.note(&r.Unused, shareLibKey)
+	r.Site.SkipForkJoin = strings.EqualFold(r.take(forkJoinKey), "false")
+	r.readRetry()
 	r.readTimeZone()
 	r.readActionDefaults(filepath.Dir(file))
 	r.readOutputLimit()
@@ -114,6 +123,37 @@ func (r *reader) count(key string) (int, bool) {
 		r.refuse(key, "is not a count; write a whole number from 0 to 2147483647, with no unit")
 	}
 	return int(n), err == nil
+}
+
+// stockRetryCap is Oozie's. The cap holds for the site's default, and never for an action's own retry-max.
+const stockRetryCap = 3
+
+func (r *reader) readRetry() {
+	stock := workflows.Retry{Interval: workflows.DefaultRetryInterval}
+	retry := stock
+	if retry.Max, _ = r.count(retryMaxKey); retry.Max > 0 {
+		limit, set := r.count(retryCapKey)
+		if !set {
+			limit = stockRetryCap
+		}
+		retry.Max = min(retry.Max, limit)
+	}
+	if minutes, ok := r.count(retryIntervalKey); ok {
+		retry.Interval = min(time.Duration(minutes), math.MaxInt64/time.Minute) * time.Minute
+	}
+	switch strings.ToLower(r.take(retryPolicyKey)) {
+	case "exponential":
+		retry.Exponential = true
+	case "periodic", "":
+	default:
+		r.refuse(retryPolicyKey, "is not a policy; write periodic or exponential")
+	}
+	if retry != stock {
+		r.Site.Retry = &retry
+	}
+	if retry.Max > 0 {
+		r.Notes = append(r.Notes, retryMaxKey+": Howdah also retries failures that Oozie's list of error codes leaves out, such as a script's exit status")
+	}
 }
 
 // offsetZone is the one form that Oozie's DateUtils takes besides UTC.
