@@ -21,7 +21,7 @@ test-corpus:
 
 # Starts a real Hadoop on loopback. See docs/contributing.md for what that needs.
 test-cluster:
-	$(CLUSTER) with hdfs metastore -- go test -tags cluster,corpus -count 1 -p 1 -timeout 30m ./...
+	$(CLUSTER) with hdfs standby erasure metastore yarn -- go test -tags cluster,corpus -count 1 -p 1 -timeout 30m ./...
 
 lint:
 	GOBIN=$(CURDIR)/bin go install $(LINT)

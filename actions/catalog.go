@@ -5,9 +5,11 @@
 package actions
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/howdah-project/howdah/actions/fs"
 	"github.com/howdah-project/howdah/actions/hcat"
@@ -75,6 +77,8 @@ type Work struct {
 	// Block is the <prepare> block or, if there is no Main, the <fs> action itself.
 	Block prepare.Block `json:"block,omitempty"`
 	Main  *Program      `json:"main,omitempty"`
+	// Container is set for a job whose launchers run on YARN.
+	Container Container `json:"container,omitzero"`
 }
 
 // Protected is a path that no block may destroy.
@@ -93,6 +97,7 @@ type Job struct {
 	Libraries  []dfs.Path
 	Properties workflows.Properties
 	Policy     fs.Policy
+	OnYARN     bool
 }
 
 // Work describes any action but a sub-workflow. Its error is an [*Error].
@@ -107,10 +112,17 @@ func (c Catalog) Work(action *workflows.Resolved, job Job) (*Work, error) {
 	work := &Work{NameNode: nameNode, Policy: job.Policy, Block: action.Body.Shared().Prepare}
 	if body, ok := action.Body.(*workflows.FS); ok {
 		work.Block = body.Block
-		return work, nil
-	}
-	if work.Main, err = newProgram(action, job, nameNode); err == nil {
+	} else if work.Main, err = newProgram(action, job, nameNode); err == nil {
 		err = c.Types[action.Action.Type].Describe(action, work.Main)
+	}
+	if err == nil && job.OnYARN && !work.Light() {
+		work.Container, err = containerOf(func(key string) string {
+			if strings.HasPrefix(key, "oozie.") {
+				return cmp.Or(action.Configuration.Get(key), job.Properties.Get(key))
+			}
+			return action.Configuration.Get(key)
+		})
+		work.fit()
 	}
 	if err != nil {
 		return nil, asError(err, CodeDescription)

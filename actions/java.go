@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -32,16 +31,12 @@ func describeJava(action *workflows.Resolved, p *Program) error {
 }
 
 // jvmOptions splits the options as the shell would to which Oozie hands them. The
-// action's own displace the launcher's. As there, the heap is 80% of the launcher's
-// memory, if that is given, unless an option says otherwise.
+// action's own displace the launcher's.
 func jvmOptions(conf map[string]string, own string) ([]string, error) {
 	written := cmp.Or(own, conf["oozie.launcher.javaopts"], conf["oozie.launcher.mapreduce.map.java.opts"], conf["oozie.launcher.mapred.child.java.opts"])
 	options, err := shellquote.Split(written)
 	if err != nil {
 		return nil, fmt.Errorf("the Java options cannot be split: %w", err)
-	}
-	if megabytes, err := strconv.Atoi(conf["oozie.launcher.memory.mb"]); err == nil && !strings.Contains(written, "-Xmx") {
-		options = append(options, fmt.Sprintf("-Xmx%dm", megabytes*8/10))
 	}
 	return options, nil
 }

@@ -68,6 +68,11 @@ const ConfFile = "action.xml"
 
 func newProgram(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Program, error) {
 	p := &Program{Conf: maps.Collect(action.Configuration.All()), CaptureLimit: DefaultCaptureLimit}
+	for name, property := range job.Properties {
+		if _, own := p.Conf[name]; !own && strings.HasPrefix(name, "oozie.launcher.") {
+			p.Conf[name] = property.Value
+		}
+	}
 	maps.Copy(p.Conf, map[string]string{
 		"fs.defaultFS":              strings.TrimSuffix(nameNode.String(), "/"),
 		"user.name":                 job.User,

@@ -43,6 +43,9 @@ func unpackerFor(name string) unpacker {
 	return nil
 }
 
+// Unpacks reports whether an <archive> of this name is unpacked.
+func Unpacks(name string) bool { return unpackerFor(name) != nil }
+
 // unpackInto writes through an os.Root, so no name or link can lead out of folder.
 func unpackInto(ctx context.Context, unpack unpacker, archive, folder string) error {
 	file, err := os.Open(archive)

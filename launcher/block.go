@@ -2,6 +2,8 @@ package launcher
 
 import (
 	"context"
+	"errors"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -13,13 +15,17 @@ func (a *attempt) runBlock(ctx context.Context) error {
 	if len(a.spec.Block) == 0 {
 		return nil
 	}
+	if a.spec.Block.Copies() {
+		// The HDFS library allocates for every packet, and a copy's live heap is small.
+		defer debug.SetGCPercent(debug.SetGCPercent(250))
+	}
 	groups := a.Catalog.Driver(a.Cluster, &a.spec.Work)
 	err := a.patiently(ctx, func() (err error) {
 		a.result.Journal, err = groups.Run(ctx, a.spec.Block, a.result.Journal, blockRecorder{a, ctx})
 		return err
 	})
 	a.spool.update(func(p *Progress) { p.StatusText = "" })
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errOutlasted) {
 		a.fail(a.spec.BlockFailure(err))
 		return nil
 	}

@@ -45,8 +45,8 @@ func (e environment) list() []string {
 	return pairs
 }
 
-func (a *attempt) command() (command, error) {
-	program, env := a.spec.Main, a.environment()
+func (a *attempt) command(confDir string) (command, error) {
+	program, env := a.spec.Main, a.environment(confDir)
 	c := command{dir: a.workDir, args: append([]string{program.Exec}, program.Args...)}
 	var err error
 	if program.JVM != nil {
@@ -64,9 +64,12 @@ func (a *attempt) command() (command, error) {
 	return c, nil
 }
 
-func (a *attempt) environment() environment {
+func (a *attempt) environment(confDir string) environment {
 	env := environment{}
 	env.set(os.Environ()...)
+	if a.Container.ID != "" {
+		maps.DeleteFunc(env, func(name, _ string) bool { return !inheritable(name) })
+	}
 	env["PWD"] = a.workDir
 	for _, pair := range a.spec.Main.LauncherEnv {
 		env.set(os.Expand(pair, func(name string) string { return env[name] }))
@@ -77,10 +80,10 @@ func (a *attempt) environment() environment {
 		"HADOOP_USER_NAME":      a.Cluster.User,
 		"HOWDAH_JOB":            a.spec.Job,
 		"HOWDAH_ACTION":         a.spec.Action,
-		"HOWDAH_ATTEMPT":        strconv.Itoa(a.name.Number),
+		"HOWDAH_ATTEMPT":        strconv.Itoa(a.name.Number + a.name.Restart),
 	})
-	if a.Cluster.ConfDir != "" {
-		env["HADOOP_CONF_DIR"] = a.Cluster.ConfDir
+	if confDir != "" {
+		env["HADOOP_CONF_DIR"], env["YARN_CONF_DIR"] = confDir, confDir
 	}
 	if a.Cluster.Sandbox != "" {
 		env["HOWDAH_SANDBOX"] = a.Cluster.Sandbox
@@ -108,19 +111,23 @@ func (a *attempt) find(name, searchPath string) (string, error) {
 	return "", fmt.Errorf("cannot find %s in the working folder or on the PATH; ship a script with <file>%[1]s</file>", name)
 }
 
-// writeConf writes action.xml: the site's properties, then the action's.
-func (a *attempt) writeConf() error {
-	conf := make(map[string]string, len(a.Cluster.Conf)+len(a.spec.Main.Conf))
-	maps.Copy(conf, a.Cluster.Conf)
-	maps.Copy(conf, a.spec.Main.Conf)
-	xml := workflows.MarshalConfiguration(func(yield func(string, string) bool) {
+// writeConf writes Hadoop XML: the site's properties, with others laid over them.
+func writeConf(file string, site, over map[string]string) error {
+	conf := make(map[string]string, len(site)+len(over))
+	maps.Copy(conf, site)
+	maps.Copy(conf, over)
+	return os.WriteFile(file, MarshalConf(conf), fileMode)
+}
+
+// MarshalConf returns properties as Hadoop XML.
+func MarshalConf(conf map[string]string) []byte {
+	return workflows.MarshalConfiguration(func(yield func(string, string) bool) {
 		for _, name := range slices.Sorted(maps.Keys(conf)) {
 			if !yield(name, conf[name]) {
 				return
 			}
 		}
 	})
-	return os.WriteFile(filepath.Join(a.workDir, actions.ConfFile), xml, fileMode)
 }
 
 func (a *attempt) javaArguments(env environment) ([]string, error) {
@@ -132,13 +139,13 @@ func (a *attempt) javaArguments(env environment) ([]string, error) {
 		}
 	}
 	if a.classPath == nil {
-		a.classPath = sync.OnceValues(hadoopClassPath)
+		a.classPath = sync.OnceValues(a.Launcher.hadoopClassPath)
 	}
 	hadoop, err := a.classPath()
 	if err != nil {
 		return nil, err
 	}
-	classPath = slices.DeleteFunc(append(classPath, env["CLASSPATH"], a.Cluster.ConfDir, hadoop), func(s string) bool { return s == "" })
+	classPath = slices.DeleteFunc(append(classPath, env["CLASSPATH"], env["HADOOP_CONF_DIR"], hadoop), func(s string) bool { return s == "" })
 	env["CLASSPATH"] = strings.Join(classPath, ":")
 
 	args := []string{"java"}
@@ -163,14 +170,19 @@ func (a *attempt) javaArguments(env environment) ([]string, error) {
 	return slices.Concat(args, program.JVM.Options, []string{program.JVM.MainClass}, program.Args), nil
 }
 
-// hadoopClassPath asks the machine's Hadoop for its jars, or gives "" if it has none.
-func hadoopClassPath() (string, error) {
+// hadoopClassPath asks the machine's Hadoop for its jars. Without one, a container
+// takes those that the site files name, and a local launcher HADOOP_CLASSPATH.
+func (l *Launcher) hadoopClassPath() (string, error) {
 	hadoop := "hadoop"
 	if home := os.Getenv("HADOOP_HOME"); home != "" {
 		hadoop = filepath.Join(home, "bin", "hadoop")
 	}
 	if _, err := exec.LookPath(hadoop); err != nil {
-		return os.Getenv("HADOOP_CLASSPATH"), nil //nolint:nilerr // A Java action may need no Hadoop.
+		entries := os.Getenv("HADOOP_CLASSPATH")
+		if l.Container.ID != "" {
+			entries += "," + os.ExpandEnv(l.Cluster.Conf["yarn.application.classpath"]+","+l.Cluster.Conf["mapreduce.application.classpath"])
+		}
+		return strings.Join(strings.Fields(strings.ReplaceAll(entries, ",", " ")), ":"), nil //nolint:nilerr // A Java action may need no Hadoop.
 	}
 	out, err := exec.Command(hadoop, "classpath").Output()
 	if err != nil {

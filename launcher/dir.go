@@ -13,12 +13,15 @@ import (
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/driver"
+	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 )
 
 const (
 	specFile    = "action.json"
 	blockFile   = "prepare.xml"
 	holderFile  = "holder.json"
+	revokedFile = "revoked.json"
+	parentFile  = "parent"
 	journalFile = "journal.json"
 	resultFile  = "result.json"
 
@@ -34,16 +37,21 @@ type Dir struct {
 	Path dfs.Path
 	fs   dfs.FS
 	name string
+	// yarn is nil where no attempt can have child applications.
+	yarn *yarn.Client
+	user string
+	// application is that of the launcher which uses the directory, if it is on YARN.
+	application string
 }
 
 // OpenDir finds an action directory, which need not exist. A local one is on the
 // real disk, whatever sandbox the cluster has.
 func OpenDir(cluster *actions.Cluster, p dfs.Path) (Dir, error) {
 	if p.IsLocal() {
-		return Dir{p, dfs.Local(), p.Name}, nil
+		return Dir{Path: p, fs: dfs.Local(), name: p.Name, yarn: cluster.YARN, user: cluster.User}, nil
 	}
 	fsys, name, err := cluster.Files.Resolve(p)
-	return Dir{p, fsys, name}, err
+	return Dir{Path: p, fs: fsys, name: name, yarn: cluster.YARN, user: cluster.User}, err
 }
 
 func (d Dir) at(segments ...string) string { return path.Join(d.name, path.Join(segments...)) }
@@ -102,6 +110,9 @@ func (d Dir) ReadSpec(ctx context.Context) (*Spec, error) {
 
 // Remove deletes the directory. A launcher that comes for it later finds no spec, and does nothing.
 func (d Dir) Remove(ctx context.Context) error { return d.fs.RemoveAll(ctx, d.name) }
+
+// RemoveIfEmpty deletes a folder that holds nothing, and fails for any other.
+func (d Dir) RemoveIfEmpty(ctx context.Context) error { return d.fs.Remove(ctx, d.name) }
 
 // attempts lists the attempts that have been claimed or withdrawn, oldest first.
 func (d Dir) attempts(ctx context.Context) ([]Attempt, error) {

@@ -5,6 +5,8 @@
 //	prepare.xml           the evaluated block, if there is one
 //	attempt-R.N.C/        run R, the engine's attempt N, the cluster's attempt C
 //	    holder.json       the launcher that claimed the attempt
+//	    revoked.json          the same, renamed to tell a launcher on a cluster to stop
+//	    parent/               there if a local program may have started YARN applications
 //	    journal.json      the block's progress, if it needed any recorded
 //	    result.json       how the attempt ended: a [Result]
 //
@@ -13,7 +15,8 @@
 // result, whoever races for them. A result is published only once every process of
 // the attempt is gone.
 //
-// Logs and live progress go to a [Spool] on the launcher's own disk.
+// Logs and live progress go to a [Spool] on the launcher's own disk. A launcher takes
+// its attempts from a pipe on the engine's machine, and from an [Inbox] on a cluster.
 package launcher
 
 import (
@@ -57,6 +60,12 @@ const attemptFormat = "attempt-%d.%d.%d"
 
 func (a Attempt) String() string { return fmt.Sprintf(attemptFormat, a.Run, a.Number, a.Restart) }
 
+// Restarted returns the name under which a cluster starts the attempt again.
+func (a Attempt) Restarted() Attempt {
+	a.Restart++
+	return a
+}
+
 func parseAttempt(name string) (a Attempt, ok bool) {
 	_, err := fmt.Sscanf(name, attemptFormat, &a.Run, &a.Number, &a.Restart)
 	return a, err == nil && a.String() == name
@@ -93,6 +102,10 @@ type Progress struct {
 type Result struct {
 	Outcome Outcome `json:"outcome"`
 	actions.Failure
+	// Withdrawn marks a lost attempt that no launcher had claimed.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Restarted is set by a runner, for a lost attempt that the cluster has started again.
+	Restarted bool `json:"-"`
 	Progress
 	Ended    time.Time `json:"ended"`
 	ExitCode *int      `json:"exitCode,omitempty"`

@@ -1,10 +1,13 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +26,12 @@ type Launcher struct {
 	// Reaper says that the launcher has this process to itself and has adopted its
 	// orphans, so every child process is the attempt's.
 	Reaper bool
+	// Container is where the launcher runs, if on YARN. Localized is then the folder in
+	// which the node has put files for it, each under its [LocalizedName].
+	Container Container
+	Localized string
+	// Reporter, if set, gets counters and status as Hadoop streaming reads them.
+	Reporter io.Writer
 	// Stub, if set, takes the place of every program, whose files are then not fetched.
 	Stub func(ctx context.Context, spec *Spec, attempt Attempt) Result
 
@@ -57,11 +66,13 @@ var steps = []struct {
 // attempt is the state that the steps share.
 type attempt struct {
 	*Launcher
-	name    Attempt
-	dir     Dir
-	spool   *spoolWriter
-	spec    *Spec
-	workDir string
+	name       Attempt
+	dir        Dir
+	spool      *spoolWriter
+	spec       *Spec
+	workDir    string
+	lasting    context.Context
+	ranProgram bool
 	// result is filled in as the steps go. One that sets its Outcome is the last.
 	result Result
 }
@@ -75,16 +86,25 @@ func (l *Launcher) Run(ctx context.Context, job Assignment, changed func()) (Res
 	if err != nil {
 		return Result{}, err
 	}
+	dir.application = l.Container.Application
 	if l.self == nil {
 		id, err := proc.Identify(os.Getpid())
 		if err != nil {
 			return Result{}, err
 		}
-		l.self = &Holder{id}
+		l.self = &Holder{id, l.Container}
 	}
 	a := &attempt{Launcher: l, name: job.Attempt, dir: dir, spool: newSpoolWriter(job.Spool, changed)}
 	defer a.spool.close()
 
+	// lasting is for what must be done even after a kill.
+	a.lasting = context.WithoutCancel(ctx)
+	var held *lease
+	if l.Container.ID != "" {
+		held = newLease(ctx, l.Container.Lease)
+		defer held.release()
+		ctx, a.lasting = held, held.outlives
+	}
 	var claimed bool
 	if err := a.patiently(ctx, func() (err error) {
 		claimed, err = dir.claim(ctx, a.name, *l.self)
@@ -97,8 +117,19 @@ func (l *Launcher) Run(ctx context.Context, job Assignment, changed func()) (Res
 	}
 	a.spool.start()
 	defer a.discardWorkDir()
+	finishFeed := func() error { return nil }
+	if held != nil {
+		held.keep(func(ctx context.Context) error {
+			_, err := dir.fs.Stat(ctx, dir.at(a.name.String(), holderFile))
+			return err
+		})
+		finishFeed = a.startFeed(a.lasting)
+	}
 	a.runSteps(ctx)
-	return a.publish(context.WithoutCancel(ctx))
+	if held != nil && held.Err() != nil && a.lasting.Err() != nil {
+		return Result{}, errExpired
+	}
+	return a.publish(finishFeed)
 }
 
 func (a *attempt) runSteps(ctx context.Context) {
@@ -110,6 +141,8 @@ func (a *attempt) runSteps(ctx context.Context) {
 		switch {
 		case err != nil && ctx.Err() != nil:
 			a.result.Outcome = Killed
+		case errors.Is(err, errOutlasted):
+			a.result.Outcome, a.result.Failure = Lost, actions.Failure{Code: actions.CodeLost, Message: fmt.Sprintf("%s: %v", step.name, err)}
 		case err != nil:
 			code := actions.CodeLauncher
 			if coded, ok := errors.AsType[*actions.Error](err); ok {
@@ -128,14 +161,25 @@ func (a *attempt) fail(failure actions.Failure) {
 	a.result.Outcome, a.result.Failure = Failed, failure
 }
 
-func (a *attempt) publish(ctx context.Context) (published Result, err error) {
+// publish first makes sure that no child application is left, unless the attempt
+// succeeded, and that the engine has all its logs.
+func (a *attempt) publish(finishFeed func() error) (published Result, err error) {
+	ctx := a.lasting
+	if a.result.Outcome != Succeeded && a.ranProgram {
+		if err := outage.Wait(ctx, a.spool.waiting, func() error { return a.dir.stopChildren(ctx, a.name, a.self, a.spool.waiting) }); err != nil {
+			return Result{}, fmt.Errorf("stop the child applications of %s: %w", a.name, err)
+		}
+	}
+	if err := outage.Wait(ctx, a.spool.waiting, finishFeed); err != nil {
+		a.result.Message = strings.TrimSpace(a.result.Message + "\nthe logs are incomplete: " + err.Error())
+	}
 	if a.result.Ended.IsZero() {
 		a.result.Progress, a.result.Ended = a.spool.snapshot(), time.Now()
 	}
 	if a.spec != nil {
 		a.result.Message = a.spec.Secrets.Hide(a.result.Message)
 	}
-	err = a.patiently(ctx, func() error {
+	err = outage.Wait(ctx, a.spool.waiting, func() error {
 		published, err = a.dir.publish(ctx, a.name, a.result)
 		return err
 	})
@@ -145,9 +189,22 @@ func (a *attempt) publish(ctx context.Context) (published Result, err error) {
 	return published, nil
 }
 
+// errOutlasted loses an attempt on a cluster, which may then try it on another node.
+var errOutlasted = errors.New("the outage outlasted the launcher's lease")
+
 // patiently waits out an outage, and says so in the attempt's progress.
 func (a *attempt) patiently(ctx context.Context, try func() error) error {
-	return outage.Wait(ctx, a.spool.waiting, try)
+	var began time.Time
+	return outage.Wait(ctx, a.spool.waiting, func() error {
+		err := try()
+		if a.Container.ID == "" || !outage.Is(err) {
+			return err
+		}
+		if began = cmp.Or(began, time.Now()); time.Since(began) > a.Container.Lease {
+			return fmt.Errorf("%w: %s", errOutlasted, err.Error())
+		}
+		return err
+	})
 }
 
 func (a *attempt) readSpec(ctx context.Context) error {

@@ -98,7 +98,7 @@ func sleeper(t *testing.T, env ...string) proc.ID {
 
 func (r *rig) claimFor(a Attempt, holder proc.ID) {
 	r.t.Helper()
-	won, err := r.dir.claim(r.t.Context(), a, Holder{holder})
+	won, err := r.dir.claim(r.t.Context(), a, Holder{Process: holder})
 	require.NoError(r.t, err)
 	require.True(r.t, won)
 }
@@ -194,7 +194,7 @@ func TestAnAttemptHasOneHolder(t *testing.T) {
 	var racers sync.WaitGroup
 	for pid := range 20 {
 		racers.Go(func() {
-			won, err := r.dir.claim(t.Context(), first, Holder{proc.ID{PID: pid + 1}})
+			won, err := r.dir.claim(t.Context(), first, Holder{Process: proc.ID{PID: pid + 1}})
 			if assert.NoError(t, err) && won {
 				wins.Add(1)
 			}

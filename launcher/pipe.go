@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/proc"
@@ -32,26 +29,9 @@ type Notice struct {
 	Taken  bool    `json:"taken,omitempty"`
 }
 
-// Main is the howdah-launcher command, and returns its exit status.
-func Main(catalog actions.Catalog) int {
-	if len(os.Args) > 1 {
-		fmt.Fprintln(os.Stderr, "howdah-launcher takes no arguments: howdah starts it, to run a job's actions.")
-		return 2
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	defer stop()
-	// Caught, not ignored, which programs would inherit. A dead engine must not end an attempt.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
-	if err := serve(ctx, catalog, os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, "howdah-launcher:", err)
-		return 1
-	}
-	return 0
-}
-
-// serve runs attempts until in ends, which does not disturb the attempt in hand,
+// servePipe runs attempts until in ends, which does not disturb the attempt in hand,
 // or until ctx does, which kills it.
-func serve(ctx context.Context, catalog actions.Catalog, in io.Reader, out io.Writer) (err error) {
+func servePipe(ctx context.Context, catalog actions.Catalog, in io.Reader, out io.Writer) (err error) {
 	requests := json.NewDecoder(in)
 	var hello Hello
 	if err := requests.Decode(&hello); err != nil {

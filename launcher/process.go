@@ -99,6 +99,10 @@ func explainInterpreter(script string) string {
 // await returns when the program has ended, and kills what is left of its group.
 // A reaper meanwhile collects the orphans that end.
 func (a *attempt) await(ctx context.Context, pid int) (syscall.WaitStatus, error) {
+	grace := mainGrace
+	if a.Container.ID != "" {
+		grace = containerGrace
+	}
 	signal := func(sig syscall.Signal) { _ = syscall.Kill(-pid, sig) } // It fails if the group is empty.
 	defer signal(syscall.SIGKILL)
 	ended := make(chan struct{})
@@ -106,7 +110,7 @@ func (a *attempt) await(ctx context.Context, pid int) (syscall.WaitStatus, error
 	defer context.AfterFunc(ctx, func() {
 		signal(syscall.SIGTERM)
 		select {
-		case <-time.After(mainGrace):
+		case <-time.After(grace):
 			signal(syscall.SIGKILL)
 		case <-ended:
 		}

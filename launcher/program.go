@@ -33,15 +33,13 @@ func (a *attempt) runMain(ctx context.Context) error {
 		a.result.Outcome, a.result.Failure, a.result.Data = stubbed.Outcome, stubbed.Failure, stubbed.Data
 		return nil
 	}
-	if err := a.patiently(ctx, a.writeConf); err != nil {
-		return err
-	}
-	c, err := a.command()
+	confDir, stopWatching, err := a.tagChildren()
 	if err != nil {
 		return err
 	}
 	out := output{attempt: a, captured: head{limit: program.CaptureLimit}}
-	status, err := a.supervise(ctx, c, out.readStdout, out.readStderr)
+	status, err := a.execute(ctx, confDir, &out)
+	err = errors.Join(err, stopWatching())
 	switch {
 	case err != nil:
 		return err
@@ -65,11 +63,26 @@ func (a *attempt) runMain(ctx context.Context) error {
 	return nil
 }
 
+func (a *attempt) execute(ctx context.Context, confDir string, out *output) (syscall.WaitStatus, error) {
+	if err := a.patiently(ctx, func() error {
+		return writeConf(filepath.Join(a.workDir, actions.ConfFile), a.Cluster.Conf, a.spec.Main.Conf)
+	}); err != nil {
+		return 0, err
+	}
+	c, err := a.command(confDir)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return 0, err
+	}
+	a.ranProgram = true
+	return a.supervise(ctx, c, out.readStdout, out.readStderr)
+}
+
 // output takes in what a program writes.
 type output struct {
 	*attempt
 	captured head
 	tail     tail
+	relay    relay
 	// thrown is the line with which a JVM reported that main could not run or threw.
 	thrown               string
 	stdoutErr, stderrErr error
@@ -100,7 +113,11 @@ var thrownPrefixes = []string{
 
 func (o *output) take(line []byte) (taken bool) {
 	if bytes.HasPrefix(line, []byte("reporter:")) {
-		o.spool.update(func(p *Progress) { taken = applyReporterLine(p, o.spec.Secrets.Hide(string(line))) })
+		text := o.spec.Secrets.Hide(string(line))
+		o.spool.update(func(p *Progress) { taken = applyReporterLine(p, text) })
+		if taken && o.Reporter != nil {
+			o.relay.pass(o.Reporter, text)
+		}
 		return taken
 	}
 	if o.spec.Main.JVM != nil && slices.ContainsFunc(thrownPrefixes, func(p string) bool { return bytes.HasPrefix(line, []byte(p)) }) {

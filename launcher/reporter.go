@@ -3,6 +3,7 @@ package launcher
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -55,6 +56,26 @@ func count(counters history.Counters) (n int) {
 		n += len(group)
 	}
 	return n
+}
+
+// relay passes reporter lines on to Hadoop streaming, which fails a task that has more
+// than 120 counters or 50 groups, its own included. So it passes on only the first few.
+type relay struct{ counters map[[2]string]bool }
+
+const maxRelayed = 40
+
+func (r *relay) pass(to io.Writer, line string) {
+	if text, ok := strings.CutPrefix(line, "reporter:counter:"); ok {
+		counter := [2]string(strings.Split(strings.TrimSpace(text), ","))
+		if r.counters == nil {
+			r.counters = map[[2]string]bool{}
+		}
+		if !r.counters[counter] && len(r.counters) >= maxRelayed {
+			return
+		}
+		r.counters[counter] = true
+	}
+	fmt.Fprintln(to, line)
 }
 
 // filterLines copies r to w, less the lines that take accepts. A line ends at a

@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -85,6 +86,11 @@ func (a *attempt) discardWorkDir() {
 	}
 }
 
+// LocalizedName is the name under which YARN supplies this version of a resource to a container.
+func LocalizedName(r actions.Resource, info dfs.Info) string {
+	return fmt.Sprintf("resource-%.12x", sha256.Sum256(fmt.Append(nil, r.Source, r.Archive, info.Size, " ", info.ModTime.UnixMilli())))
+}
+
 // cache holds what a launcher has fetched, so that it fetches nothing twice.
 type cache struct {
 	mu      sync.Mutex
@@ -111,6 +117,11 @@ func (c *cache) get(ctx context.Context, l *Launcher, r actions.Resource) (strin
 	info, err := fsys.Stat(ctx, name)
 	if err != nil {
 		return "", err
+	}
+	if l.Localized != "" {
+		if supplied, err := filepath.EvalSymlinks(filepath.Join(l.Localized, LocalizedName(r, info))); err == nil {
+			return supplied, nil
+		}
 	}
 	key := cacheKey{r.Source, r.Archive, info.Size, info.ModTime.UnixNano()}
 	c.mu.Lock()

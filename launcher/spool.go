@@ -41,11 +41,13 @@ func (s Spool) Log(stream Stream) string { return s.file(string(stream)) }
 
 func (s Spool) file(name string) string { return filepath.Join(string(s), name) }
 
-func (s Spool) create(name string) (*os.File, error) {
+func (s Spool) create(name string) (*os.File, error) { return s.open(name, os.O_TRUNC) }
+
+func (s Spool) open(name string, flag int) (*os.File, error) {
 	if err := os.MkdirAll(string(s), folderMode); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(s.file(name), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, fileMode)
+	return os.OpenFile(s.file(name), os.O_CREATE|os.O_WRONLY|flag, fileMode)
 }
 
 // Progress returns the last progress that was written, if any.

@@ -22,6 +22,8 @@ type Input struct {
 	Submission workflows.Submission `json:"submission"`
 	Libraries  []dfs.Path           `json:"libraries,omitempty"`
 	Site       actions.Site         `json:"site"`
+	// Uploaded is the local path of an application that was copied to the cluster.
+	Uploaded dfs.Path `json:"uploaded,omitzero"`
 	// Protected holds the folders of the application and its parents, and the
 	// operator's paths as they were at submission.
 	Protected []actions.Protected `json:"protected,omitempty"`
@@ -67,7 +69,7 @@ func (a *App) ActionJob(id string) actions.Job {
 	policy.Protected = union(a.Protected, policy.Protected)
 	return actions.Job{
 		ID: id, User: a.Site.User, AppDir: a.Dir(), DefaultFS: a.DefaultFS(),
-		Libraries: a.Libraries, Properties: a.Properties, Policy: policy,
+		Libraries: a.Libraries, Properties: a.Properties, Policy: policy, OnYARN: a.Site.OnYARN(),
 	}
 }
 

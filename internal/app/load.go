@@ -39,6 +39,8 @@ type Loader struct {
 	Catalog actions.Catalog
 	// Policy is the operator's, with Howdah's own state among its protected paths.
 	Policy fsgroup.Policy
+	// Uploads, if set, reports whether a local name is in an application that the user has uploaded.
+	Uploads func(user, name string) bool
 
 	cache cache
 }
@@ -107,12 +109,19 @@ func (l *Loader) load(ctx context.Context, cluster *actions.Cluster, submission 
 			Err: fmt.Errorf("%s does not name the application: %w", workflows.AppPathProperty, err)}
 	}
 	r := reader{ctx, cluster, &l.cache}
-	folder, err := r.open(written.Qualify(defaultFS(cluster, dfs.Path{}, properties)))
+	located, uploaded := written.Qualify(defaultFS(cluster, dfs.Path{}, properties)), dfs.Path{}
+	if located.IsLocal() && cluster.OnYARN() && l.mayUpload(cluster, located) {
+		uploaded = located
+		if located, err = upload(ctx, cluster, uploaded); err != nil {
+			return nil, nil, failure(uploaded, CodeUnreadable, fmt.Errorf("upload the application: %w", err))
+		}
+	}
+	folder, err := r.open(located)
 	if err != nil {
 		return nil, nil, err
 	}
-	input := Input{File: folder.definition, Submission: submission, Site: cluster.Site}
-	if written.Scheme == "" {
+	input := Input{File: folder.definition, Submission: submission, Site: cluster.Site, Uploaded: uploaded}
+	if located != written {
 		input.Submission.Properties = maps.Clone(submission.Properties)
 		input.Submission.Properties.Set(workflows.AppPathProperty, folder.submitted.String(), properties[workflows.AppPathProperty].Origin)
 	}
@@ -129,6 +138,11 @@ func (l *Loader) load(ctx context.Context, cluster *actions.Cluster, submission 
 	a.inherit(parent)
 	missing, err := a.listLibraries(r, folder, parent)
 	return a, append(warnings, missing...), err
+}
+
+// mayUpload keeps a job that may not name the local disk to what its user has sent to the server.
+func (l *Loader) mayUpload(cluster *actions.Cluster, p dfs.Path) bool {
+	return !cluster.ClusterOnly || l.Uploads != nil && l.Uploads(cluster.User, p.Name)
 }
 
 // inherit sets what the job protects and hides.

@@ -36,7 +36,7 @@ func (j *job) startAction(n *node, action *workflows.Action) {
 	}
 	n.Status, n.NextTry = store.ActionRunning, time.Time{}
 	if err == nil {
-		j.startAttempt(n)
+		j.startAttempt(n, 0)
 		return
 	}
 	switch code := app.CodeOf(err, actions.CodeIO); code {
@@ -47,10 +47,11 @@ func (j *job) startAction(n *node, action *workflows.Action) {
 	}
 }
 
-func (j *job) startAttempt(n *node) {
+// startAttempt begins an attempt or, if restart is not 0, records one that the cluster has begun.
+func (j *job) startAttempt(n *node, restart int) {
 	n.Attempts++
 	n.Code, n.Message, n.Counters = "", "", nil
-	n.attempt = &store.Attempt{Action: n.Name, Number: n.Attempts, Run: j.Run, Status: store.AttemptRunning, Queued: time.Now()}
+	n.attempt = &store.Attempt{Action: n.Name, Number: n.Attempts, Run: j.Run, Restart: restart, Status: store.AttemptRunning, Queued: time.Now()}
 	switch {
 	case n.task.Child != nil:
 		if n.ExternalID, n.Child = n.Child, ""; n.ExternalID == "" {
@@ -65,7 +66,7 @@ func (j *job) startAttempt(n *node) {
 	n.ExternalStatus = string(store.AttemptRunning)
 	j.touchAttempt(n.attempt)
 	j.emit(history.Event{Kind: history.KindAttempt, Type: history.Started, Action: n.Name, Attempt: n.Attempts, ExternalID: n.attempt.ExternalID})
-	j.dispatch(n, false)
+	j.dispatch(n, restart > 0)
 }
 
 // dispatch runs the node's attempt once its start is durable.
@@ -96,12 +97,16 @@ func (j *job) settle(n *node, result launcher.Result) {
 		result.Outcome, result.Failure = launcher.Killed, actions.Failure{}
 	}
 	result.Message = n.task.Secrets.Hide(result.Message)
+	restart := n.attempt.Restart + 1
 	j.recordResult(n, result)
 
 	switch action := j.app.Workflow.Node(n.Name).(*workflows.Action); {
 	case result.Outcome == launcher.Succeeded:
 		n.Data, j.captured = result.Data, j.captured.With(maps.All(result.Data))
 		j.pass(n, action.OK)
+	case result.Restarted: // Whatever the job's state, the new attempt is running and must be followed.
+		n.Losses++
+		j.startAttempt(n, restart)
 	case result.Outcome == launcher.Killed:
 		j.finish(n, store.ActionKilled)
 	case result.Outcome == launcher.Lost && n.Losses < maxLosses:

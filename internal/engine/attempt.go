@@ -55,9 +55,10 @@ func (a *attempt) runLauncher(ctx context.Context) (launcher.Result, error) {
 	}
 	a.uncertain = true
 	return j.engine.Runner.Run(ctx, runner.Attempt{
-		Root: j.Root, Site: j.app.Site, Dir: dir, Name: launcher.Attempt{Run: a.record.Run, Number: a.record.Number},
+		Root: j.Root, AppName: j.app.Secrets.Hide(j.app.Name), Cluster: j.app.Cluster, Work: a.task.Work, Dir: dir,
+		Name:      launcher.Attempt{Run: a.record.Run, Number: a.record.Number - a.record.Restart, Restart: a.record.Restart},
 		Spool:     launcher.Spool(j.engine.Home.Spool(j.ID, a.record.Action, a.record.Number)),
-		Recovered: a.recovered, Seen: a.record.Events,
+		Recovered: a.recovered, Seen: a.record.Events, Placement: a.record.Placement,
 	}, a)
 }
 
@@ -119,6 +120,22 @@ func (a *attempt) Waiting(reason string) {
 	a.job.mail.post(a.change(func(record *store.Attempt) { record.Waiting = a.task.Secrets.Hide(reason) }))
 }
 
+// Place implements [runner.Observer].
+func (a *attempt) Place(ctx context.Context, placement store.Placement) error {
+	return a.save(ctx, func(record *store.Attempt) {
+		if record.Placement = placement; a.node.ExternalID != placement.Application && placement.Application != "" {
+			a.node.ExternalID = placement.Application
+			a.job.touch(a.node)
+		}
+	})
+}
+
+// save changes the attempt's record, and returns once that is durable.
+func (a *attempt) save(ctx context.Context, f func(*store.Attempt)) error {
+	message := a.change(f)
+	return a.job.ask(func() error { message(); return nil })(ctx)
+}
+
 // blockRecorder is the [driver.Recorder] of the engine.
 type blockRecorder struct{ a *attempt }
 
@@ -137,6 +154,5 @@ func (r blockRecorder) Progress(text string) {
 }
 
 func (r blockRecorder) Save(ctx context.Context, journal driver.Journal) error {
-	save := r.a.change(func(record *store.Attempt) { record.Journal = journal })
-	return r.a.job.ask(func() error { save(); return nil })(ctx)
+	return r.a.save(ctx, func(record *store.Attempt) { record.Journal = journal })
 }

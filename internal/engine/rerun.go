@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -48,6 +49,11 @@ func (e *Engine) Rerun(ctx context.Context, id string, rerun Rerun) (workflows.P
 	}
 	submission := snapshot.Input.Submission
 	submission.Properties = maps.Clone(submission.Properties)
+	if local := snapshot.Input.Uploaded; local.IsLocal() {
+		if _, err := os.Stat(local.Name); err == nil { // Otherwise the copy on the cluster will do.
+			submission.Properties.Set(workflows.AppPathProperty, local.String(), "the first run")
+		}
+	}
 	maps.Copy(submission.Properties, rerun.Properties)
 	submission.Properties.Set(workflows.UserProperty, snapshot.Job.User, "the job's user")
 	survey, warnings, err := e.Survey(ctx, snapshot.Input.Site, submission)

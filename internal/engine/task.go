@@ -57,6 +57,9 @@ func (j *job) evaluate(n *node, action *workflows.Action) error {
 // actionDir is in the user's home directory on a cluster, and otherwise in Howdah's state.
 func (j *job) actionDir(n *node, nameNode dfs.Path) (dfs.Path, error) {
 	folder := dfs.LocalPath(j.engine.Home.Actions()).Join(j.ID)
+	if j.app.Site.OnYARN() { // One place for all, where its launchers' inboxes are too.
+		nameNode = j.app.Cluster.DefaultFS
+	}
 	if !nameNode.IsLocal() && j.app.Site.Sandbox == "" {
 		fsys, _, err := j.app.Cluster.Files.Resolve(nameNode.WithName("/user"))
 		if err != nil {

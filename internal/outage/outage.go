@@ -1,5 +1,5 @@
 // Package outage waits out the faults that pass: a NameNode that is restarting,
-// a metastore that cannot be reached, a full disk.
+// a ResourceManager or metastore that cannot be reached, a full disk.
 package outage
 
 import (
@@ -11,11 +11,13 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/howdah-project/howdah/dfs"
+	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 )
 
 // Is reports whether err is a fault that passes.
 func Is(err error) bool {
-	return errors.Is(err, dfs.ErrUnavailable) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return errors.Is(err, dfs.ErrUnavailable) || errors.Is(err, yarn.ErrUnavailable) ||
+		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // Wait calls try until it returns anything but an outage, or ctx ends. While it

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -55,7 +54,7 @@ func (r *Local) Close() error { return r.pool.close() }
 
 // Run implements [Runner].
 func (r *Local) Run(ctx context.Context, attempt Attempt, observer Observer) (launcher.Result, error) {
-	w := &watch{attempt, observer, launcher.EventFollower{Spool: attempt.Spool, Skip: attempt.Seen}}
+	w := newWatch(attempt, observer)
 	defer w.close()
 	if attempt.Recovered {
 		var holder *launcher.Holder
@@ -106,7 +105,7 @@ func (r *Local) acquire(ctx context.Context, w *watch) (p *process, err error) {
 		}
 	}
 	if err = outage.Wait(ctx, w.Waiting, func() (err error) {
-		p, err = r.pool.take(ctx, w.Root, w.Site)
+		p, err = r.pool.take(ctx, w.Root, w.Cluster.Site)
 		return err
 	}); err != nil {
 		r.slots.Release(1)
@@ -139,35 +138,6 @@ func (r *Local) dispatch(ctx context.Context, w *watch, p *process) (launcher.Re
 			w.catchUp()
 		}
 	}
-}
-
-// watch is one attempt, as it is being followed.
-type watch struct {
-	Attempt
-	Observer
-	events launcher.EventFollower
-}
-
-func (w *watch) passEvents() {
-	events, err := w.events.Next()
-	if err != nil {
-		slog.Error("cannot read an attempt's events", "spool", w.Spool, "error", err)
-	}
-	if len(events) > 0 {
-		w.Events(events)
-	}
-}
-
-func (w *watch) catchUp() {
-	w.passEvents()
-	if progress, ok := w.Spool.Progress(); ok {
-		w.Progress(progress)
-	}
-}
-
-func (w *watch) close() {
-	w.passEvents()
-	w.events.Close()
 }
 
 // bury settles the attempt of a launcher of ours that has exited.

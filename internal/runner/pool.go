@@ -18,7 +18,6 @@ import (
 const (
 	stallWait = 25 * time.Millisecond
 	maxWait   = 250 * time.Millisecond
-	idleLimit = 3 * time.Second
 )
 
 // pool holds the launchers of every job.
@@ -26,7 +25,7 @@ type pool struct {
 	LocalOptions
 
 	mu    sync.Mutex
-	crews map[string]*crew
+	teams map[string]*team
 	// idle is oldest first.
 	idle []*process
 	// size counts the launchers that are idle or have an attempt.
@@ -36,8 +35,8 @@ type pool struct {
 	leaving sync.WaitGroup
 }
 
-// crew is the launchers of one root job.
-type crew struct {
+// team is the launchers of one root job.
+type team struct {
 	size    int
 	freed   time.Time
 	waiting []chan *process
@@ -45,16 +44,16 @@ type crew struct {
 }
 
 func newPool(options LocalOptions) *pool {
-	return &pool{LocalOptions: options, crews: map[string]*crew{}}
+	return &pool{LocalOptions: options, teams: map[string]*team{}}
 }
 
 // take returns a launcher that is free, to be handed back with give unless it exits.
 func (p *pool) take(ctx context.Context, root string, site actions.Site) (*process, error) {
 	p.mu.Lock()
-	c := p.crews[root]
+	c := p.teams[root]
 	if c == nil {
-		c = new(crew)
-		p.crews[root] = c
+		c = new(team)
+		p.teams[root] = c
 	}
 	free := p.takeIdle(c)
 	if free == nil && c.size >= runtime.GOMAXPROCS(0) {
@@ -76,7 +75,7 @@ func (p *pool) take(ctx context.Context, root string, site actions.Site) (*proce
 	c.running.Add(1)
 	p.mu.Unlock()
 
-	started := &process{crew: c}
+	started := &process{team: c}
 	err := started.start(p.Launcher, launcher.Hello{Version: launcher.FormatVersion, Site: site}, filepath.Join(p.Scratch, root), func() { p.exited(started) })
 	if err != nil {
 		p.exited(started)
@@ -85,9 +84,9 @@ func (p *pool) take(ctx context.Context, root string, site actions.Site) (*proce
 	return started, nil
 }
 
-func (p *pool) takeIdle(c *crew) *process {
+func (p *pool) takeIdle(c *team) *process {
 	for _, free := range slices.Backward(p.idle) {
-		if free.crew == c {
+		if free.team == c {
 			p.removeIdle(free)
 			return free
 		}
@@ -106,7 +105,7 @@ func (p *pool) removeIdle(free *process) bool {
 
 // await returns the next launcher that comes free, or nil if it is time to start
 // another. It is called with the lock held, which it gives up while it waits.
-func (p *pool) await(ctx context.Context, c *crew) *process {
+func (p *pool) await(ctx context.Context, c *team) *process {
 	turn := make(chan *process, 1)
 	c.waiting = append(c.waiting, turn)
 	for began := time.Now(); ; {
@@ -135,7 +134,7 @@ func (p *pool) await(ctx context.Context, c *crew) *process {
 func (p *pool) give(free *process, reusable bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c := free.crew
+	c := free.team
 	c.freed = time.Now()
 	switch {
 	case !reusable || p.closed || free.gone:
@@ -145,7 +144,7 @@ func (p *pool) give(free *process, reusable bool) {
 		c.waiting = c.waiting[1:]
 	default:
 		p.idle = append(p.idle, free)
-		free.idleTimer = time.AfterFunc(idleLimit, func() {
+		free.idleTimer = time.AfterFunc(launcher.IdleLimit, func() {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			if slices.Contains(p.idle, free) {
@@ -168,7 +167,7 @@ func (p *pool) retire(free *process) {
 func (p *pool) strike(member *process) {
 	if !member.gone {
 		member.gone = true
-		member.crew.size--
+		member.team.size--
 		p.size--
 	}
 }
@@ -178,15 +177,15 @@ func (p *pool) exited(member *process) {
 	defer p.mu.Unlock()
 	p.removeIdle(member)
 	p.strike(member)
-	member.crew.running.Done()
+	member.team.running.Done()
 }
 
 // release dismisses a job's launchers and removes its scratch folder, which holds
 // what any that were killed left behind.
 func (p *pool) release(root string) {
 	p.mu.Lock()
-	c := p.crews[root]
-	delete(p.crews, root)
+	c := p.teams[root]
+	delete(p.teams, root)
 	for free := p.takeIdle(c); free != nil; free = p.takeIdle(c) {
 		p.retire(free)
 	}

@@ -31,7 +31,7 @@ type process struct {
 	dismissal sync.Once
 
 	// These belong to the pool.
-	crew      *crew
+	team      *team
 	idleTimer *time.Timer
 	gone      bool
 }

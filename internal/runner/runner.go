@@ -7,6 +7,7 @@ import (
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/launcher"
 )
 
@@ -29,23 +30,30 @@ var ErrDetached = errors.New("the engine has stopped")
 // Attempt is an attempt whose action directory has been written.
 type Attempt struct {
 	// Root is the top job. A launcher serves one root, and its sub-workflows.
-	Root  string
-	Site  actions.Site
-	Dir   launcher.Dir
-	Name  launcher.Attempt
-	Spool launcher.Spool
+	Root string
+	// AppName is for labels.
+	AppName string
+	Cluster *actions.Cluster
+	Work    *actions.Work
+	Dir     launcher.Dir
+	Name    launcher.Attempt
+	Spool   launcher.Spool
 	// Recovered says that an earlier process may have started the attempt already.
 	Recovered bool
 	// Seen is the number of the attempt's events that the observer has had before.
 	Seen int
+	// Placement is what the observer was last told.
+	Placement store.Placement
 }
 
-// Observer follows an attempt. Its methods do not block.
+// Observer follows an attempt. Only Place blocks.
 type Observer interface {
 	Events([]history.Event)
 	Progress(launcher.Progress)
 	// Waiting says what holds the attempt up; "" says that nothing does.
 	Waiting(reason string)
+	// Place returns once it is durable where the attempt runs.
+	Place(context.Context, store.Placement) error
 }
 
 func detached(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrDetached) }

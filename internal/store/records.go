@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/howdah-project/howdah/dfs"
@@ -161,6 +162,9 @@ func (a *Action) TrackerURI() string {
 	if a.ExternalID == "" || a.ExternalID == "-" {
 		return a.ExternalID
 	}
+	if strings.HasPrefix(a.ExternalID, "application_") {
+		return "yarn"
+	}
 	return "local"
 }
 
@@ -199,8 +203,25 @@ type Attempt struct {
 	// Waiting says what holds the attempt up.
 	Waiting string `json:"waiting,omitempty"`
 
+	// Restart is how often the cluster had started the engine's attempt again, to make
+	// this one. So the engine's own was Number minus Restart.
+	Restart   int       `json:"restart,omitempty"`
+	Placement Placement `json:"placement,omitzero"`
+
 	// Events counts the launcher's events that are in the job's history.
 	Events int `json:"events,omitempty"`
 	// Journal is the progress of a block that the engine runs itself.
 	Journal driver.Journal `json:"journal,omitzero"`
+}
+
+// Placement is where on YARN an attempt runs.
+type Placement struct {
+	// Application is the launcher's. Until there is a Container, it is one that has been
+	// asked for, and another launcher of the job may yet take the attempt.
+	Application string `json:"application,omitempty"`
+	Container   string `json:"container,omitempty"`
+	Node        string `json:"node,omitempty"`
+	Diagnostics string `json:"diagnostics,omitempty"`
+	// Children are the applications that the program has been seen to start.
+	Children []string `json:"children,omitempty"`
 }

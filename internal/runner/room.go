@@ -1,0 +1,140 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/howdah-project/howdah/internal/hadoop/yarn"
+)
+
+// A launcher waits for the child job that its program starts. If launchers took all
+// of a queue, or all of its share for application masters, no child could ever start.
+// So launchers always leave room for one child: its master and one task.
+
+// footprint is what an application takes of a queue, in MB.
+type footprint struct{ master, task int }
+
+const footprintTag = launcherTag + "-mb-"
+
+// tag lets every Howdah process count the launcher, also before YARN has given it anything.
+func (p footprint) tag() string { return fmt.Sprintf("%s%d-%d", footprintTag, p.master, p.task) }
+
+func footprintOf(app yarn.Application) (p footprint) {
+	for _, tag := range app.Tags {
+		if _, err := fmt.Sscanf(tag, footprintTag+"%d-%d", &p.master, &p.task); err == nil {
+			break
+		}
+	}
+	return p
+}
+
+func (f *fleet) footprint(c *crew) footprint {
+	if c.task {
+		return taskFootprint(c.container)
+	}
+	return footprint{master: c.container.MemoryMB}
+}
+
+// childFootprint is that of a MapReduce job with the site's settings.
+func (f *fleet) childFootprint() footprint {
+	setting := func(key string, fallback int) int {
+		if n, err := strconv.Atoi(f.cluster.Conf[key]); err == nil && n > 0 {
+			return n
+		}
+		return fallback
+	}
+	return footprint{setting("yarn.app.mapreduce.am.resource.mb", 1536), setting("mapreduce.map.memory.mb", 1024)}
+}
+
+// lacksRoom says why the queue cannot take another of the crew's launchers, or gives
+// "". It always takes a first one. The fleet's lock is held.
+func (f *fleet) lacksRoom(c *crew, queue yarn.Queue) string {
+	var held footprint
+	var inQueue, own int
+	add := func(p footprint) {
+		held.master += queue.Allocation(p.master)
+		if p.task > 0 {
+			held.task += queue.Allocation(p.task)
+		}
+	}
+	count := func(p footprint, in, user string) {
+		if user == f.cluster.User {
+			own++
+		}
+		if in == queue.Name || "root."+in == queue.Name {
+			inQueue++
+			add(p)
+		}
+	}
+	for _, app := range f.latest.tagged[launcherTag] {
+		count(footprintOf(app), app.Queue, app.User)
+	}
+	for a := range f.unseen {
+		count(f.footprint(a.crew), a.queue, f.cluster.User)
+	}
+	add(f.footprint(c))
+	add(f.childFootprint())
+	switch room := cmp.Or(queue.UserMemoryMB, queue.MaxMemoryMB); {
+	case own >= f.options.MaxLaunchers:
+		return fmt.Sprintf("all %d launchers are busy (the setting max-launchers)", own)
+	case inQueue == 0:
+	case queue.MasterMemoryMB > 0 && held.master > queue.MasterMemoryMB:
+		return fmt.Sprintf("another launcher would leave no room for a child job: %s", advice(queue))
+	// Other children's masters may fill the share, and their tasks still need room.
+	case room > 0 && held.task+max(held.master, min(queue.MasterMemoryMB, room-f.childFootprint().task)) > room:
+		return fmt.Sprintf("another launcher would leave no room for a child job in the %d MB of the queue %s", room, queue.Name)
+	}
+	return ""
+}
+
+func advice(queue yarn.Queue) string {
+	return fmt.Sprintf("application masters may hold only %d MB of the queue %s; raise %s", queue.MasterMemoryMB, queue.Name, queue.ShareSetting)
+}
+
+// shareAdvice explains why an application's master is not started.
+func (f *fleet) shareAdvice(ctx context.Context, name string) string {
+	if queue, err := f.queues.get(ctx, f.cluster.YARN, name); err == nil && queue.MasterMemoryMB > 0 {
+		return advice(queue)
+	}
+	return "the queue's share for application masters is used up; raise yarn.scheduler.capacity.maximum-am-resource-percent"
+}
+
+// queueAge is how long a queue's limits are taken to stand.
+const queueAge = 10 * time.Second
+
+// queues remembers the limits of queues. Its zero value is ready.
+type queues struct {
+	mu    sync.Mutex
+	known map[string]knownQueue
+}
+
+type knownQueue struct {
+	yarn.Queue
+	at time.Time
+}
+
+// get gives no limits for a queue that YARN does not show, which a submission may yet create.
+func (q *queues) get(ctx context.Context, client *yarn.Client, name string) (yarn.Queue, error) {
+	name = cmp.Or(name, "default")
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if known := q.known[name]; time.Since(known.at) < queueAge {
+		return known.Queue, nil
+	}
+	queue, err := client.Queue(ctx, name)
+	if errors.Is(err, yarn.ErrNotFound) || errors.Is(err, yarn.ErrRefused) {
+		queue = yarn.Queue{Name: name}
+	} else if err != nil {
+		return queue, err
+	}
+	if q.known == nil {
+		q.known = map[string]knownQueue{}
+	}
+	q.known[name] = knownQueue{queue, time.Now()}
+	return queue, nil
+}
