@@ -63,6 +63,6 @@ func health(c *call) error {
 }
 
 func (h *Handler) showMetrics(c *call) error {
-	h.Metrics.ServeHTTP(c.w, c.request)
+	h.Metrics.Handler().ServeHTTP(c.w, c.request)
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/howdah-project/howdah/internal/auth"
+	"github.com/howdah-project/howdah/internal/metrics"
 	"github.com/howdah-project/howdah/internal/service"
 )
 
@@ -30,7 +31,7 @@ type Options struct {
 	MaxUpload int64
 	Version   string
 	Logger    *slog.Logger
-	Metrics   http.Handler
+	Metrics   *metrics.Metrics
 	// Stopping ends when the server begins to shut down, which ends every wait.
 	Stopping context.Context
 }
@@ -38,7 +39,7 @@ type Options struct {
 // Handler serves the API.
 type Handler struct {
 	Options
-	mux         *http.ServeMux
+	mux         http.Handler
 	crossOrigin http.CrossOriginProtection
 	mode        atomic.Value // Of systemMode.
 	// writes has a token for each request that is changing something.
@@ -94,14 +95,15 @@ func (h *Handler) routes() []route {
 
 // New returns a handler in normal mode.
 func New(options Options) *Handler {
-	h := &Handler{Options: options, mux: http.NewServeMux(), writes: make(chan struct{}, maxWrites)}
+	mux := http.NewServeMux()
+	h := &Handler{Options: options, mux: options.Metrics.Middleware(mux), writes: make(chan struct{}, maxWrites)}
 	h.mode.Store(modeNormal)
 	for _, r := range append(h.routes(),
 		// Oozie's command line probes each URL first, without its credential.
 		route{"OPTIONS /", public, h.probe},
 		route{"/", public, notServed},
 	) {
-		h.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
+		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
 			c := &call{Local: h.Service, w: w, request: request, ctx: request.Context()}
 			c.Caller = auth.Identity{}
 			h.report(c, r, h.serve(c, r))

@@ -127,6 +127,7 @@ func (c *cli) onThisHost(name string) dfs.Path { return service.HostPath(c.site(
 func addSiteFlags(cmd *cobra.Command) {
 	cmd.Flags().String("sandbox", "", "rehearse in this `folder`: paths of every scheme and authority map into it")
 	cmd.Flags().String("hadoop-conf-dir", "", "the `folder` of Hadoop's site files (HADOOP_CONF_DIR)")
+	cmd.Flags().String("oozie-site", "", "take the defaults of actions from this oozie-site.xml `file`")
 }
 
 func addRunnerFlags(cmd *cobra.Command) {

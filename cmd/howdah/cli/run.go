@@ -36,6 +36,9 @@ func (c *cli) runCommand() *cobra.Command {
 			if local.Caller, err = local.Caller.As(submission.Properties.Get(workflows.UserProperty)); err != nil {
 				return fmt.Errorf("%s %w", workflows.UserProperty, err)
 			}
+			if local.Defaults, err = c.siteDefaults(); err != nil {
+				return err
+			}
 			application, warnings, err := local.Vet(ctx, submission.Properties)
 			if err != nil {
 				return err

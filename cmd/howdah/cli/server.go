@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"net/http"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -16,6 +17,8 @@ import (
 	"github.com/howdah-project/howdah/internal/api"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/home"
+	"github.com/howdah-project/howdah/internal/metrics"
+	"github.com/howdah-project/howdah/internal/retention"
 	"github.com/howdah-project/howdah/internal/server"
 )
 
@@ -42,6 +45,7 @@ func (c *cli) serverCommand() *cobra.Command {
 	flags.Bool("allow-plain-http", false, "listen beyond loopback without TLS")
 	flags.Bool("trust-callers", false, "let anybody who can connect act as any user, with no token, as Oozie does")
 	flags.Int("max-jobs", defaultMaxJobs, "refuse new jobs while this many are unfinished")
+	flags.Int("retention-days", defaultRetentionDays, "remove jobs this many days after their end; 0 keeps them")
 	flags.String("log-level", "info", "debug, info, warn or error")
 	flags.String("log-format", "text", "text or json")
 	addSiteFlags(cmd)
@@ -68,8 +72,18 @@ func (c *cli) serve(ctx context.Context) error {
 		return err
 	}
 	c.closers = append(c.closers, srv.Close)
-	local, err := c.localWith(ctx, engine.Options{Logger: logger, Served: true, MaxJobs: s.MaxJobs})
+	measures := metrics.New()
+	local, err := c.localWith(ctx, engine.Options{Logger: logger, Served: true, MaxJobs: s.MaxJobs, Observe: func(update engine.Update) {
+		measures.Observe(update)
+		if job := update.Job; job.Status.Ended() {
+			logger.Info("job ended", "job", job.ID, "name", job.Name, "user", job.User, "status", job.Status)
+		}
+	}})
 	if err != nil {
+		return err
+	}
+	measures.Watch(local.Counts)
+	if local.Defaults, err = c.readOozieSite(func(text string) { logger.Info(text) }); err != nil {
 		return err
 	}
 	// A mistake in the cluster's settings stops the start, rather than refuse every job.
@@ -80,9 +94,17 @@ func (c *cli) serve(ctx context.Context) error {
 	if name, err := os.Hostname(); err == nil {
 		hosts = append(hosts, name)
 	}
+	if s.RetentionDays > 0 {
+		sweeper := retention.Sweeper{Home: h, Store: local.Store, Logger: logger, Age: time.Duration(s.RetentionDays) * 24 * time.Hour}
+		var sweeping sync.WaitGroup
+		defer sweeping.Wait()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		sweeping.Go(func() { sweeper.Run(ctx) })
+	}
 	return srv.Serve(ctx, api.Options{
 		Service: local, TrustCallers: s.TrustCallers, Hosts: hosts, MaxUpload: int64(maxUpload),
-		Version: version(), Logger: logger, Metrics: http.NotFoundHandler(),
+		Version: version(), Logger: logger, Metrics: measures,
 	})
 }
 

@@ -10,10 +10,12 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
+	"github.com/howdah-project/howdah/internal/retention"
 	"github.com/howdah-project/howdah/internal/server"
 )
 
@@ -24,6 +26,7 @@ const settingsFile = "howdah.yaml"
 type settings struct {
 	Home          string `mapstructure:"home"`
 	HadoopConfDir string `mapstructure:"hadoop-conf-dir"`
+	OozieSite     string `mapstructure:"oozie-site"`
 	Sandbox       string `mapstructure:"sandbox"`
 	Runner        string `mapstructure:"runner"`
 	Launcher      string `mapstructure:"launcher"`
@@ -46,18 +49,23 @@ type settings struct {
 	Hosts          []string `mapstructure:"hosts"`
 	MaxJobs        int      `mapstructure:"max-jobs"`
 	MaxUpload      string   `mapstructure:"max-upload"`
+	RetentionDays  int      `mapstructure:"retention-days"`
 	LogLevel       string   `mapstructure:"log-level"`
 	LogFormat      string   `mapstructure:"log-format"`
 }
 
 const (
-	defaultMaxLaunchers = 64
-	defaultMaxJobs      = 20_000
+	defaultMaxLaunchers  = 64
+	defaultMaxJobs       = 20_000
+	defaultRetentionDays = int(retention.DefaultAge / (24 * time.Hour))
+	// maxRetentionDays is within what a time.Duration holds.
+	maxRetentionDays = 36_500
 )
 
 var defaultSettings = map[string]any{
 	"runner": "local", "max-launchers": defaultMaxLaunchers,
-	"listen": server.DefaultAddress, "max-jobs": defaultMaxJobs, "max-upload": "256MiB", "log-level": "info", "log-format": "text",
+	"listen": server.DefaultAddress, "max-jobs": defaultMaxJobs, "max-upload": "256MiB", "retention-days": defaultRetentionDays,
+	"log-level": "info", "log-format": "text",
 }
 
 func settingKeys() (keys []string) {
@@ -146,6 +154,8 @@ func (s *settings) check() (err error) {
 		return fmt.Errorf("max-launchers is %d; give 1 or more", s.MaxLaunchers)
 	case s.MaxJobs < 1:
 		return fmt.Errorf("max-jobs is %d; give 1 or more", s.MaxJobs)
+	case s.RetentionDays < 0 || s.RetentionDays > maxRetentionDays:
+		return fmt.Errorf("retention-days is %d; give 1 to %d, or 0 to keep every job", s.RetentionDays, maxRetentionDays)
 	}
 	if s.Token = strings.TrimSpace(s.Token); s.URL != "" {
 		if s.URL, err = serverRoot(s.URL); err != nil {

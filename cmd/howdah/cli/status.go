@@ -30,6 +30,8 @@ func printVerdict(out *printer, job *view.Job) {
 func describeEnd(job *view.Job) string {
 	ending := job.Ending
 	switch {
+	case job.Interrupted && job.Served:
+		return fmt.Sprintf("but no server is running it; the next one goes on with it, or howdah resume %s does", job.ID)
 	case job.Interrupted:
 		return fmt.Sprintf("but its process has died; howdah resume %s goes on with it", job.ID)
 	case ending == nil:

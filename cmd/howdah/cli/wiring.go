@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +20,16 @@ import (
 	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/home"
+	"github.com/howdah-project/howdah/internal/notify"
 	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
 )
 
 const launcherName = "howdah-launcher"
+
+// noticeGrace is how long a process that is ending waits for its last notifications.
+const noticeGrace = 5 * time.Second
 
 func (c *cli) loader() (*app.Loader, error) {
 	policy := fs.Policy{
@@ -96,6 +101,17 @@ func (c *cli) localWith(ctx context.Context, options engine.Options) (local serv
 	options.Connect = actions.Connect
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
+	notifier, observe := notify.New(notify.Options{Logger: options.Logger}), options.Observe
+	c.closers = append(c.closers, func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeGrace)
+		defer cancel()
+		return notifier.Close(ctx)
+	})
+	options.Observe = func(update engine.Update) {
+		if notifier.Observe(update); observe != nil {
+			observe(update)
+		}
 	}
 	// Whoever can open the state folder can do anything to it.
 	local.Caller, local.Site = auth.Identity{User: caller(), Admin: true}, c.site("")
