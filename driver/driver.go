@@ -31,8 +31,8 @@ type Recorder interface {
 // fault, call Run again with the latest journal that was saved or returned; to
 // retry from the top, with its [Journal.Rewound] form.
 func (d Driver) Run(ctx context.Context, block prepare.Block, journal Journal, recorder Recorder) (Journal, error) {
-	steps, err := d.check(ctx, block[min(journal.Next, len(block)):], journal)
-	if err != nil {
+	steps := journal.remaining(block)
+	if err := d.check(ctx, steps); err != nil {
 		return journal, err
 	}
 	l := &ledger{journal: journal.clone(), recorder: recorder}
@@ -53,31 +53,29 @@ func (d Driver) Run(ctx context.Context, block prepare.Block, journal Journal, r
 }
 
 // check returns the first refusal in document order.
-func (d Driver) check(ctx context.Context, block prepare.Block, journal Journal) ([]Checked, error) {
-	steps, errs := d.checkEach(ctx, block, journal)
-	for i, err := range errs {
+func (d Driver) check(ctx context.Context, steps []Checked) error {
+	for i, err := range d.checkEach(ctx, steps) {
 		if err != nil {
-			return nil, &Error{block[i], err}
+			return &Error{steps[i].Op, err}
 		}
 	}
 	if i, err := d.review(ctx, steps); err != nil {
-		return nil, &Error{block[i], err}
+		return &Error{steps[i].Op, err}
 	}
-	return steps, nil
+	return nil
 }
 
-func (d Driver) checkEach(ctx context.Context, block prepare.Block, journal Journal) ([]Checked, []error) {
-	steps, errs := make([]Checked, len(block)), make([]error, len(block))
-	each(len(block), func(i int) {
-		op := block[i]
-		steps[i] = Checked{Op: op, Past: journal.past(op, i)}
-		if group := d.Claimant(op); group == nil {
+// checkEach gives each operation its step, or an error.
+func (d Driver) checkEach(ctx context.Context, steps []Checked) []error {
+	errs := make([]error, len(steps))
+	each(len(steps), func(i int) {
+		if group := d.Claimant(steps[i].Op); group == nil {
 			errs[i] = ErrUnclaimed
 		} else {
-			steps[i].Step, errs[i] = group.Check(ctx, op)
+			steps[i].Step, errs[i] = group.Check(ctx, steps[i].Op)
 		}
 	})
-	return steps, errs
+	return errs
 }
 
 func (d Driver) review(ctx context.Context, steps []Checked) (int, error) {

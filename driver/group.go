@@ -17,7 +17,8 @@ type Group interface {
 	// Check parses op and applies the guards. It may read, and changes nothing.
 	// It runs before any operation of the block has, so it must not fail for
 	// what an earlier operation may put right, such as a missing source.
-	// Check may be called concurrently.
+	// Check may be called concurrently. A dry run also calls it with the
+	// [prepare.Sketch] of a pending op, and heeds only an empty-value refusal.
 	Check(ctx context.Context, op prepare.Op) (Step, error)
 }
 
@@ -44,6 +45,9 @@ type Checked struct {
 	Op   prepare.Op
 	Step Step
 	Past Past
+
+	// key names the operation's note in the journal.
+	key string
 }
 
 // Past says how far earlier attempts got with an operation. Only one that left a
@@ -59,7 +63,8 @@ const (
 
 // Step is a checked operation.
 type Step interface {
-	// Preview returns what Apply would do if it ran now.
+	// Preview returns what Apply would do if it ran now. Effects that come with an
+	// error are what it would do if nothing were in their way.
 	Preview(ctx context.Context) ([]Effect, error)
 	// Apply carries the operation out, and tells task of each change as soon as
 	// it is made. It may be cut off anywhere and called again, in a new process.

@@ -18,7 +18,8 @@ type Journal struct {
 	// Reached is the highest that Next has been in any attempt.
 	Reached int `json:"reached,omitempty"`
 	// Notes holds what unfinished operations remembered, by their description,
-	// which stays true when a rerun brings an edited definition.
+	// which stays true when a rerun brings an edited definition. Equal operations
+	// are numbered.
 	Notes map[string]json.RawMessage `json:"notes,omitempty"`
 }
 
@@ -33,15 +34,22 @@ func (j Journal) clone() Journal {
 	return j
 }
 
-// past is for the operation that comes offset places after Next.
-func (j Journal) past(op prepare.Op, offset int) Past {
-	switch {
-	case len(j.Notes) > 0 && j.Notes[prepare.Describe(op)] != nil:
-		return Interrupted
-	case j.Next+offset < j.Reached:
-		return Completed
+// remaining returns the operations that are not done, with what the journal says of them.
+func (j Journal) remaining(block prepare.Block) []Checked {
+	steps, seen := make([]Checked, len(block)), make(map[string]int, len(block))
+	for i, op := range block {
+		key := prepare.Describe(op)
+		if seen[key]++; seen[key] > 1 {
+			key = fmt.Sprintf("%d: %s", seen[key], key)
+		}
+		steps[i] = Checked{Op: op, key: key}
+		if j.Notes[key] != nil {
+			steps[i].Past = Interrupted
+		} else if i < j.Reached {
+			steps[i].Past = Completed
+		}
 	}
-	return NoRecord
+	return steps[min(j.Next, len(steps)):]
 }
 
 // ledger is the journal of a running block.
@@ -56,16 +64,14 @@ func (l *ledger) complete(s stage) {
 	l.journal.Next += s.covers
 	l.journal.Reached = max(l.journal.Reached, l.journal.Next)
 	for _, step := range s.steps {
-		if len(l.journal.Notes) > 0 {
-			delete(l.journal.Notes, prepare.Describe(step.Op))
-		}
+		delete(l.journal.Notes, step.key)
 	}
 }
 
 // task is the [Task] of one operation.
 type task struct {
 	*ledger
-	op prepare.Op
+	key string
 }
 
 func (t task) Done(effect Effect)   { t.recorder.Done(effect) }
@@ -78,7 +84,7 @@ func (t task) Remember(ctx context.Context, note any) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch key := prepare.Describe(t.op); {
+	switch key := t.key; {
 	case note == nil:
 		delete(t.journal.Notes, key)
 	case t.journal.Notes == nil:
@@ -92,7 +98,7 @@ func (t task) Remember(ctx context.Context, note any) error {
 func (t task) Recall(note any) (bool, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	data, ok := t.journal.Notes[prepare.Describe(t.op)]
+	data, ok := t.journal.Notes[t.key]
 	if !ok {
 		return false, nil
 	}

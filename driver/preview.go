@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 
 	"github.com/howdah-project/howdah/prepare"
 )
@@ -9,8 +10,8 @@ import (
 // Forecast is what one operation would do.
 type Forecast struct {
 	Op prepare.Op
-	// Pending is true, and the rest empty, if the operation has a value that only
-	// a running job knows.
+	// Pending is true if the operation has a value that only a running job knows.
+	// There are then no Effects, and Err can only be an empty-value refusal.
 	Pending bool
 	// Effects are as if the operation ran now, before any other of its block.
 	Effects []Effect
@@ -22,16 +23,17 @@ type Forecast struct {
 // nothing, and goes on past a refusal.
 func (d Driver) Preview(ctx context.Context, block prepare.Block, journal Journal) []Forecast {
 	forecasts := make([]Forecast, len(block))
-	var known prepare.Block
+	var steps []Checked
 	var slots []*Forecast
-	for i, op := range block {
-		if forecasts[i] = (Forecast{Op: op, Pending: prepare.Pending(op)}); !forecasts[i].Pending {
-			known, slots = append(known, op), append(slots, &forecasts[i])
+	for i, step := range journal.Rewound().remaining(block) {
+		if forecasts[i] = (Forecast{Op: step.Op, Pending: prepare.Pending(step.Op)}); forecasts[i].Pending {
+			forecasts[i].Err = d.checkSketch(ctx, prepare.Sketch(step.Op))
+		} else {
+			steps, slots = append(steps, step), append(slots, &forecasts[i])
 		}
 	}
-	steps, errs := d.checkEach(ctx, known, journal)
-	whole := len(known) == len(block)
-	for i, err := range errs {
+	whole := len(steps) == len(block)
+	for i, err := range d.checkEach(ctx, steps) {
 		slots[i].Err = err
 		whole = whole && err == nil
 	}
@@ -46,4 +48,17 @@ func (d Driver) Preview(ctx context.Context, block prepare.Block, journal Journa
 		}
 	})
 	return forecasts
+}
+
+// checkSketch returns the refusal that no run-time value can lift, if there is one.
+func (d Driver) checkSketch(ctx context.Context, sketch prepare.Op) error {
+	group := d.Claimant(sketch)
+	if group == nil {
+		return nil
+	}
+	_, err := group.Check(ctx, sketch)
+	if refusal, ok := errors.AsType[*prepare.Refusal](err); ok && refusal.Rule == prepare.RuleEmptyValue {
+		return err
+	}
+	return nil
 }

@@ -49,7 +49,7 @@ func (s stage) apply(ctx context.Context, l *ledger) error {
 				return
 			}
 			if errs[i] = ctx.Err(); errs[i] == nil {
-				errs[i] = wave[i].Step.Apply(ctx, task{l, wave[i].Op})
+				errs[i] = wave[i].Step.Apply(ctx, task{l, wave[i].key})
 			}
 			if errs[i] != nil {
 				failed.Store(true)

@@ -3,12 +3,13 @@ package prepare
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 )
 
 // Refusal is a guard's verdict that an operation would destroy what its author
 // cannot have meant to. Trying again does not help.
-type Refusal struct {
+type Refusal struct { //nolint:errname // A refusal is a verdict, and reads as one.
 	// Rule names the guard.
 	Rule Rule
 	// Reason gives the cause and the next step.
@@ -28,6 +29,7 @@ const (
 	RuleProtected  Rule = "protected-path"
 	RuleLink       Rule = "symbolic-link"
 	RuleMovedData  Rule = "moved-data"
+	RuleOwnSource  Rule = "own-source"
 )
 
 // Refuse returns a [*Refusal].
@@ -36,21 +38,24 @@ func Refuse(rule Rule, format string, args ...any) error {
 }
 
 // CheckHoles refuses a path in which an empty expression removed a segment
-// ("/data/${day}") or widened a glob ("/data/${day}*"). A hole that only
-// shortens a name ("/data/out${suffix}") is harmless.
+// ("/data/${day}", "${nameNode}${base}/out") or widened a glob ("/data/${day}*").
+// A hole that only shortens a name ("/data/out${suffix}") is harmless.
 func CheckHoles(p Text) error {
 	for _, hole := range p.Holes {
-		start := strings.LastIndexByte(p.Value[:hole.Offset], '/') + 1
-		segment, _, _ := strings.Cut(p.Value[start:], "/")
+		before := p.Value[:hole.Offset]
+		segment, _, _ := strings.Cut(p.Value[strings.LastIndexByte(before, '/')+1:], "/")
+		endsName := hole.Offset == len(p.Value) || p.Value[hole.Offset] == '/'
 		switch {
-		case segment == "" || segment == "." || segment == "..":
+		case segment == "" || segment == "." || segment == ".." || endsName && onlyAuthority.MatchString(before):
 			return Refuse(RuleEmptyValue, "%s is empty, which takes a segment out of the path; give it a value", hole.Expression)
-		case strings.ContainsAny(segment, "*?[]{}"):
+		case strings.ContainsAny(segment, "*?[]{}") || strings.Count(before, "{") > strings.Count(before, "}"):
 			return Refuse(RuleEmptyValue, "%s is empty, which widens the pattern to %q; give it a value", hole.Expression, segment)
 		}
 	}
 	return nil
 }
+
+var onlyAuthority = regexp.MustCompile(`^([^/]*:)?//[^/]*$`)
 
 // Protection keeps one path, and every folder above it, from being deleted,
 // moved away or overwritten.

@@ -132,16 +132,6 @@ func Describe(op Op) string {
 	return fmt.Sprintf("%s %s", op.Kind(), op.Subject())
 }
 
-// Pending reports whether a value of op is known only to a running job.
-func Pending(op Op) bool {
-	for _, a := range op.attributes() {
-		if a.text.Pending {
-			return true
-		}
-	}
-	return false
-}
-
 // Copies reports whether the block copies, which is work for a launcher.
 func (b Block) Copies() bool {
 	for _, op := range b {

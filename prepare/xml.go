@@ -68,23 +68,40 @@ func DecodeOp(e *etree.Element, value func(attribute string) Text) (Op, bool) {
 		}
 		return value(name).Trim()
 	}
+	var subject Text
+	if kind := Kind(e.Tag); kind == KindCopy || kind == KindMove {
+		subject = text("source")
+	} else {
+		subject = text("path")
+	}
+	// An option has no place to be pending, so it makes the subject so.
+	option := func(name string) string {
+		t := text(name)
+		subject.Pending = subject.Pending || t.Pending
+		return t.Value
+	}
 	switch Kind(e.Tag) {
 	case KindDelete:
-		return Delete{text("path"), trashChoice(text("skip-trash").Value)}, true
+		trash := trashChoice(option("skip-trash"))
+		return Delete{subject, trash}, true
 	case KindMkdir:
-		return Mkdir{text("path")}, true
+		return Mkdir{subject}, true
 	case KindCopy:
-		return Copy{text("source"), text("target"), isTrue(text("overwrite").Value)}, true
+		target, overwrite := text("target"), isTrue(option("overwrite"))
+		return Copy{subject, target, overwrite}, true
 	case KindMove:
-		return Move{text("source"), text("target")}, true
+		return Move{subject, text("target")}, true
 	case KindChmod:
-		return Chmod{text("path"), text("permissions").Value, depth(e, text("dir-files").Value)}, true
+		permissions, reach := option("permissions"), depth(e, option("dir-files"))
+		return Chmod{subject, permissions, reach}, true
 	case KindChgrp:
-		return Chgrp{text("path"), text("group").Value, depth(e, text("dir-files").Value)}, true
+		group, reach := option("group"), depth(e, option("dir-files"))
+		return Chgrp{subject, group, reach}, true
 	case KindTouchz:
-		return Touchz{text("path")}, true
+		return Touchz{subject}, true
 	case KindSetrep:
-		return Setrep{text("path"), text("replication-factor").Value}, true
+		factor := option("replication-factor")
+		return Setrep{subject, factor}, true
 	}
 	return nil, false
 }

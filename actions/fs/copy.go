@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	iofs "io/fs"
 	"path"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/dfs/treecopy"
 	"github.com/howdah-project/howdah/driver"
 	"github.com/howdah-project/howdah/prepare"
 )
+
+const overwriteHint = `overwrite="true" replaces such files`
 
 type copyStep struct {
 	transfer
@@ -28,17 +30,41 @@ func (g *Group) checkCopy(ctx context.Context, op prepare.Copy) (driver.Step, er
 	if err != nil {
 		return nil, err
 	}
-	if err := prepare.CheckHoles(op.Target); err != nil {
-		return nil, err
-	}
 	target, err := g.locate(op.Target)
 	if err != nil {
 		return nil, err
 	}
 	_, literal := source.glob.Literal()
 	step := copyStep{transfer{g, source, target}, op.Overwrite, !literal || strings.HasSuffix(op.Target.Value, "/"), !literal}
-	_, err = step.pairs(ctx)
-	return step, err
+	pairs, err := step.pairs(ctx)
+	if err == nil && len(pairs) == 0 && op.Overwrite {
+		// An earlier operation may make the source. Whatever that is, it would reach this far.
+		err = g.guard(target.child(path.Base(source.name)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return step, step.guardOwnSource(ctx, pairs)
+}
+
+// guardOwnSource refuses a copy into itself, whether or not its source exists yet.
+func (s copyStep) guardOwnSource(ctx context.Context, pairs []treecopy.Pair) error {
+	refusal := prepare.Refuse(prepare.RuleOwnSource, "the target %s is, or lies in, the source; choose a target outside it", s.target)
+	if s.source.fs == s.target.fs && s.source.covers(s.target.name) {
+		return refusal
+	}
+	// Links, or two addresses of one cluster, can hide it. That takes a survey to tell.
+	if onDisk := isDisk(s.source.fs) && isDisk(s.target.fs); !onDisk && !s.source.mayMatchAlong(s.target.name) {
+		return nil
+	}
+	_, err := treecopy.Preview(ctx, treecopy.Job{Pairs: pairs, Overwrite: true})
+	if errors.Is(err, treecopy.ErrIntoItself) {
+		return refusal
+	}
+	if errors.Is(err, dfs.ErrUnavailable) {
+		return err
+	}
+	return nil // An earlier operation may put anything else right.
 }
 
 // pairs says where each source goes, by a rule that gives the same answer before
@@ -65,14 +91,26 @@ func (s copyStep) pairs(ctx context.Context) ([]treecopy.Pair, error) {
 			return nil, fmt.Errorf("both %s and %s would become %s; copy them to separate targets", other, m.name, to)
 		}
 		taken[to.name] = m.name
-		if s.overwrite {
-			if err := s.group.guard(to); err != nil {
-				return nil, err
-			}
+		if err := s.guardOverwrite(ctx, to); err != nil {
+			return nil, err
 		}
 		pairs[i] = treecopy.Pair{From: treecopy.Endpoint{FS: m.fs, Name: m.name}, To: treecopy.Endpoint{FS: to.fs, Name: to.name}}
 	}
 	return pairs, nil
+}
+
+// guardOverwrite allows for a link to a folder, which a copy follows.
+func (s copyStep) guardOverwrite(ctx context.Context, to location) error {
+	if !s.overwrite {
+		return nil
+	}
+	if err := s.group.guard(to); err != nil || !isDisk(to.fs) {
+		return err
+	}
+	if info, err := to.fs.Stat(ctx, to.name); err == nil && !info.IsDir() {
+		return nil
+	}
+	return s.group.guardContent(to)
 }
 
 func (s copyStep) effect(stats treecopy.Stats) driver.Effect {
@@ -87,8 +125,11 @@ func (s copyStep) Preview(ctx context.Context) ([]driver.Effect, error) {
 	if err != nil || len(pairs) == 0 {
 		return nil, err
 	}
-	// Overwrite, since an earlier operation of the block may clear the target.
+	// Overwrite, to get the counts all the same: an earlier operation may clear the target.
 	stats, err := treecopy.Preview(ctx, treecopy.Job{Pairs: pairs, Overwrite: true})
+	if stats.ReplacedFiles > 0 && !s.overwrite {
+		err = fmt.Errorf("%d of the files are at the target and differ; %s", stats.ReplacedFiles, overwriteHint)
+	}
 	return []driver.Effect{s.effect(stats)}, err
 }
 
@@ -100,9 +141,6 @@ func (s copyStep) Apply(ctx context.Context, task driver.Task) error {
 	if len(pairs) == 0 {
 		return errNoSource
 	}
-	if err := s.target.fs.MkdirAll(ctx, path.Dir(pairs[0].To.Name), iofs.ModePerm); err != nil {
-		return coded(codeMkdir, err)
-	}
 	job := treecopy.Job{Pairs: pairs, Overwrite: s.overwrite, Progress: func(done treecopy.Stats) {
 		task.Progress(fmt.Sprintf("copied %d files, %s, to %s", done.Files, humanize.IBytes(uint64(done.Bytes)), s.target))
 	}}
@@ -110,12 +148,12 @@ func (s copyStep) Apply(ctx context.Context, task driver.Task) error {
 		return err
 	} else if trash != "" && !s.group.Policy.SkipTrash {
 		job.Discard = func(ctx context.Context, name string) error {
-			return discard(ctx, s.target.sibling(name), false, task)
+			return s.group.discard(ctx, s.target.sibling(name), false, task)
 		}
 	}
 	stats, err := treecopy.Run(ctx, job)
 	if errors.Is(err, treecopy.ErrDiffers) {
-		err = fmt.Errorf(`%w; add overwrite="true" to replace it`, err)
+		err = fmt.Errorf("%w; %s", err, overwriteHint)
 	}
 	if err != nil {
 		return coded("", err)

@@ -25,14 +25,23 @@ func (s mkdirStep) effect() driver.Effect {
 	return driver.Effect{Op: prepare.KindMkdir, Path: s.at.String()}
 }
 
-func (s mkdirStep) Preview(context.Context) ([]driver.Effect, error) {
-	return []driver.Effect{s.effect()}, nil
+var (
+	errFileInWay = errors.New("a file is in the way; delete it first")
+	errNotEmpty  = driver.WithCode("Exception", errors.New("it is a folder or a file with content; touchz takes only an empty file or a new name"))
+)
+
+func (s mkdirStep) Preview(ctx context.Context) ([]driver.Effect, error) {
+	effects := []driver.Effect{s.effect()}
+	if info, err := s.at.fs.Stat(ctx, s.at.name); err == nil && !info.IsDir() {
+		return effects, errFileInWay
+	}
+	return effects, nil
 }
 
 func (s mkdirStep) Apply(ctx context.Context, task driver.Task) error {
 	if err := s.at.fs.MkdirAll(ctx, s.at.name, iofs.ModePerm); err != nil {
 		if errors.Is(err, iofs.ErrExist) || errors.Is(err, dfs.ErrNotDir) {
-			err = fmt.Errorf("a file is in the way; delete it first: %w", err)
+			err = fmt.Errorf("%w: %w", errFileInWay, err)
 		}
 		return coded(codeMkdir, err)
 	}
@@ -42,8 +51,18 @@ func (s mkdirStep) Apply(ctx context.Context, task driver.Task) error {
 
 type touchzStep struct{ at location }
 
-func (s touchzStep) Preview(context.Context) ([]driver.Effect, error) {
-	return []driver.Effect{{Op: prepare.KindTouchz, Path: s.at.String()}}, nil
+func (s touchzStep) effect() driver.Effect {
+	return driver.Effect{Op: prepare.KindTouchz, Path: s.at.String()}
+}
+
+func hasContent(info dfs.Info) bool { return info.IsDir() || info.Size > 0 }
+
+func (s touchzStep) Preview(ctx context.Context) ([]driver.Effect, error) {
+	effects := []driver.Effect{s.effect()}
+	if info, err := s.at.fs.Stat(ctx, s.at.name); err == nil && hasContent(info) {
+		return effects, errNotEmpty
+	}
+	return effects, nil
 }
 
 func (s touchzStep) Apply(ctx context.Context, task driver.Task) error {
@@ -54,14 +73,14 @@ func (s touchzStep) Apply(ctx context.Context, task driver.Task) error {
 			err = dfs.WriteFile(ctx, s.at.fs, s.at.name, nil, fileMode)
 		}
 	case err != nil:
-	case info.IsDir() || info.Size > 0:
-		return driver.WithCode("Exception", errors.New("it is a folder or a file with content; touchz takes only an empty file or a new name"))
+	case hasContent(info):
+		return errNotEmpty
 	default:
 		err = s.at.fs.SetModTime(ctx, s.at.name, time.Now())
 	}
 	if err != nil {
 		return coded("", err)
 	}
-	task.Done(driver.Effect{Op: prepare.KindTouchz, Path: s.at.String()})
+	task.Done(s.effect())
 	return nil
 }

@@ -3,10 +3,7 @@ package fs
 import (
 	"context"
 	"errors"
-	"fmt"
 	iofs "io/fs"
-	"path"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +27,7 @@ func (g *Group) checkDelete(ctx context.Context, op prepare.Delete) (driver.Step
 		return nil, err
 	}
 	step := deleteStep{g, p, op.Trash == prepare.SkipTrash || op.Trash == prepare.TrashBySetting && g.Policy.SkipTrash}
-	_, err = step.victims(ctx)
+	_, err = g.guardAll(ctx, p)
 	return step, err
 }
 
@@ -38,25 +35,16 @@ func (g *Group) checkDelete(ctx context.Context, op prepare.Delete) (driver.Step
 func (s deleteStep) Reach() string { return reach(s.pattern.fs, s.pattern.glob.Root()) }
 
 func reach(fsys dfs.FS, name string) string {
-	if _, ok := fsys.(dfs.Disk); ok {
+	if isDisk(fsys) {
 		return "/"
 	}
 	return name
 }
 
-// victims returns what may be there to delete, guarded. It is asked again at Apply,
-// since the operations in between may have changed what a glob or a link means.
+// victims returns what may be there to delete. It guards them anew, since earlier
+// operations may have changed what a glob or a link means.
 func (s deleteStep) victims(ctx context.Context) ([]location, error) {
-	if name, ok := s.pattern.glob.Literal(); ok {
-		at := s.pattern.sibling(name)
-		return []location{at}, s.group.guard(at)
-	}
-	matches, err := s.group.guardAll(ctx, s.pattern)
-	victims := make([]location, len(matches))
-	for i, m := range matches {
-		victims[i] = m.location
-	}
-	return victims, err
+	return s.group.guardAll(ctx, s.pattern)
 }
 
 func (s deleteStep) Preview(ctx context.Context) ([]driver.Effect, error) {
@@ -65,7 +53,7 @@ func (s deleteStep) Preview(ctx context.Context) ([]driver.Effect, error) {
 		return nil, err
 	}
 	if len(victims) == 0 {
-		return []driver.Effect{unchanged(prepare.KindDelete, s.pattern.location)}, nil
+		return []driver.Effect{nothingAt(s.pattern.location)}, nil
 	}
 	effects := make([]driver.Effect, len(victims))
 	for i, at := range victims {
@@ -74,7 +62,7 @@ func (s deleteStep) Preview(ctx context.Context) ([]driver.Effect, error) {
 			return nil, err
 		}
 		if trash != "" {
-			effects[i].Trash = at.sibling(dfs.TrashName(trash, at.name)).String()
+			effects[i].Trash = s.group.trashURI(at, dfs.TrashName(trash, at.name))
 		}
 	}
 	return effects, nil
@@ -86,10 +74,10 @@ func (s deleteStep) Apply(ctx context.Context, task driver.Task) error {
 	case err != nil:
 		return err
 	case len(victims) == 0:
-		task.Done(unchanged(prepare.KindDelete, s.pattern.location))
+		task.Done(nothingAt(s.pattern.location))
 		return nil
 	case len(victims) == 1:
-		return discard(ctx, victims[0], s.skipTrash, task)
+		return s.group.discard(ctx, victims[0], s.skipTrash, task)
 	}
 	// A failure stops further deletes, but not those under way: each that happens is recorded.
 	pool, failed := errgroup.WithContext(ctx)
@@ -99,21 +87,21 @@ func (s deleteStep) Apply(ctx context.Context, task driver.Task) error {
 			if failed.Err() != nil {
 				return context.Cause(failed)
 			}
-			return discard(ctx, at, s.skipTrash, task)
+			return s.group.discard(ctx, at, s.skipTrash, task)
 		})
 	}
 	return pool.Wait()
 }
 
-func unchanged(kind prepare.Kind, at location) driver.Effect {
-	return driver.Effect{Op: kind, Path: at.String(), Unchanged: true}
+func nothingAt(at location) driver.Effect {
+	return driver.Effect{Op: prepare.KindDelete, Path: at.String(), Unchanged: true}
 }
 
 // measure returns the effect of deleting at, and the trash that would take it.
 func measure(ctx context.Context, at location, skipTrash bool) (effect driver.Effect, trash string, err error) {
 	usage, err := at.fs.Usage(ctx, at.name)
 	if errors.Is(err, iofs.ErrNotExist) {
-		return unchanged(prepare.KindDelete, at), "", nil
+		return nothingAt(at), "", nil
 	}
 	if err == nil && !skipTrash {
 		if trash, err = at.fs.TrashRoot(ctx, at.name); trash != "" && dfs.Within(at.name, trash) {
@@ -124,56 +112,19 @@ func measure(ctx context.Context, at location, skipTrash bool) (effect driver.Ef
 }
 
 // discard deletes one name, to the trash if there is one.
-func discard(ctx context.Context, at location, skipTrash bool, task driver.Task) error {
+func (g *Group) discard(ctx context.Context, at location, skipTrash bool, task driver.Task) error {
 	effect, trash, err := measure(ctx, at, skipTrash)
 	switch {
 	case err != nil:
 		return err
 	case effect.Unchanged:
-	case trash == "":
+	case trash != "":
+		return g.moveToTrash(ctx, at, trash, effect, task)
+	default:
 		if err := at.fs.RemoveAll(ctx, at.name); err != nil {
 			return coded(codeDelete, err)
-		}
-	default:
-		// Not to be cancelled half-way: a move with no record could not be restored.
-		name, err := dfs.MoveToTrash(context.WithoutCancel(ctx), at.fs, trash, at.name)
-		if err == nil {
-			effect.Trash = at.sibling(name).String()
-		} else if there, statErr := dfs.Exists(ctx, at.fs, at.name); statErr == nil && !there {
-			effect = unchanged(prepare.KindDelete, at) // Somebody else was quicker.
-		} else {
-			return coded(codeDelete, fmt.Errorf(`move to the trash in %s (skip-trash="true" deletes for good): %w`, trash, err))
 		}
 	}
 	task.Done(effect)
 	return nil
-}
-
-// Restore implements [driver.Restorer]. An empty folder in the way, which is what
-// a mkdir after the delete leaves, gives way.
-func (g *Group) Restore(ctx context.Context, deleted driver.Effect, at time.Time) error {
-	if deleted.Trash == "" {
-		return fmt.Errorf("%s was not sent to the trash: %w", deleted.Path, iofs.ErrNotExist)
-	}
-	target, err := g.locate(prepare.Plain(deleted.Path))
-	if err != nil {
-		return err
-	}
-	trash, err := dfs.ParsePath(deleted.Trash)
-	if err != nil {
-		return err
-	}
-	name, err := dfs.FindInTrash(ctx, target.fs, trash.Name, at)
-	if err != nil {
-		return err
-	}
-	if info, err := target.fs.Stat(ctx, target.name); err == nil && info.IsDir() {
-		if err := target.fs.Remove(ctx, target.name); err != nil && !errors.Is(err, dfs.ErrNotEmpty) {
-			return err
-		}
-	}
-	if err := target.fs.MkdirAll(ctx, path.Dir(target.name), iofs.ModePerm); err != nil {
-		return err
-	}
-	return target.fs.Rename(ctx, name, target.name)
 }

@@ -58,6 +58,12 @@ func (g *Group) Claims(prepare.Op) bool { return true }
 
 // Check implements [driver.Group].
 func (g *Group) Check(ctx context.Context, op prepare.Op) (driver.Step, error) {
+	if err := checkHoles(op); err != nil {
+		return nil, err
+	}
+	if prepare.Pending(op) {
+		return nil, errors.New("a value is known only when the job runs")
+	}
 	switch op := op.(type) {
 	case prepare.Delete:
 		return g.checkDelete(ctx, op)

@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -9,34 +10,41 @@ import (
 	"github.com/howdah-project/howdah/prepare"
 )
 
-// StateFolder is the folder, in a user's home directory on a cluster, that holds
-// the action directories of that user's jobs.
-const StateFolder = ".howdah"
-
-// Protected is a path that must not be deleted, moved away or overwritten, and
-// neither may any folder above it.
-type Protected struct {
-	// Path with no scheme is protected everywhere, with the file scheme on the
-	// local disk, and with any other on every cluster, since one cluster has many
-	// addresses. In a sandbox, file://localhost/ names the real disk.
-	Path dfs.Path `json:"path"`
-	// What says what the path is, for the message: "the application's directory".
-	What string `json:"what"`
-	// Within also protects everything below Path.
-	Within bool `json:"within,omitempty"`
+// checkHoles guards the paths where a hole makes an operation take more, or put
+// data in the wrong place. One that only makes an empty folder or file does neither.
+func checkHoles(op prepare.Op) error {
+	if kind := op.Kind(); kind == prepare.KindMkdir || kind == prepare.KindTouchz {
+		return nil
+	}
+	target, _ := prepare.Destination(op)
+	return cmp.Or(prepare.CheckHoles(op.Subject()), prepare.CheckHoles(target))
 }
 
-// guardAll returns what p matches now, if all of it may be destroyed.
-func (g *Group) guardAll(ctx context.Context, p pattern) ([]match, error) {
-	if err := g.guardEmptied(ctx, p); err != nil {
-		return nil, err
-	}
-	if name, ok := p.glob.Literal(); ok {
-		// Guard it even if it is absent, so that the mistake shows in a rehearsal.
-		if err := g.guard(p.sibling(name)); err != nil {
+// guardAll returns what p may match now, if all of it may be destroyed. A plain
+// name is guarded even if it is absent, so that the mistake shows in a rehearsal.
+func (g *Group) guardAll(ctx context.Context, p pattern) ([]location, error) {
+	if _, plain := p.glob.Literal(); !plain {
+		if err := g.guardEmptied(ctx, p); err != nil {
 			return nil, err
 		}
-		return p.expand(ctx)
+	}
+	names, err := p.names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, at := range names {
+		if err := g.guard(at); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+// names is expand for what is to be destroyed. It makes no call for a plain name,
+// and leaves out a match that lies in another.
+func (p pattern) names(ctx context.Context) ([]location, error) {
+	if name, ok := p.glob.Literal(); ok {
+		return []location{p.sibling(name)}, nil
 	}
 	// Guard the way to the pattern first: no match shows that it leaves by a link.
 	if disk, ok := p.fs.(dfs.Disk); ok {
@@ -45,15 +53,13 @@ func (g *Group) guardAll(ctx context.Context, p pattern) ([]match, error) {
 		}
 	}
 	matches, err := p.expand(ctx)
-	if err != nil {
-		return nil, err
-	}
+	var names []location
 	for _, m := range matches {
-		if err := g.guard(m.location); err != nil {
-			return nil, err
+		if m.name == "/" || !p.covers(path.Dir(m.name)) {
+			names = append(names, m.location)
 		}
 	}
-	return matches, nil
+	return names, err
 }
 
 // guardEmptied takes "folder/*" for the folder itself: emptying a home directory
@@ -71,78 +77,55 @@ func (g *Group) guardEmptied(ctx context.Context, p pattern) error {
 		if err != nil {
 			return err
 		}
-		if _, err := g.guardAll(ctx, pattern{p.location, glob}); err != nil {
+		folders, err := pattern{p.location, glob}.names(ctx)
+		if err != nil {
 			return err
+		}
+		for _, at := range folders {
+			if err := g.guardContent(at); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+// matchesAll reports whether a segment takes names whatever they are, as "*",
+// "{*,.*}" and "[!_]*" do. Only such a one matches a name that nobody would write.
 func matchesAll(segment string) bool {
-	return strings.Contains(segment, "*") && strings.Trim(segment, "*?") == ""
+	glob, err := dfs.ParseGlob("/" + segment)
+	return err == nil && glob.Match(unheardOf)
 }
 
-// guard refuses to destroy one name.
+var unheardOf = "/" + strings.Repeat("\uE000", 61)
+
+// guard refuses to destroy one name. If that is a link, only the link would go.
 func (g *Group) guard(at location) error {
+	return g.guardEntry(at, path.Dir(at.name), path.Base(at.name))
+}
+
+// guardContent refuses to destroy what a folder holds, though a link leads to it.
+func (g *Group) guardContent(at location) error { return g.guardEntry(at, at.name, "") }
+
+// guardEntry checks at under each of its names: as written, behind a mount table,
+// and with the links on the way to folder followed.
+func (g *Group) guardEntry(at location, folder, entry string) error {
 	protections := g.protectionsOn(at.fs)
-	if err := protections.Check(at.name); err != nil {
+	if err := cmp.Or(protections.Check(at.name), protections.Check(at.uri.Name)); err != nil {
 		return err
 	}
-	disk, ok := at.fs.(dfs.Disk)
-	if !ok {
+	disk, isDisk := at.fs.(dfs.Disk)
+	switch {
+	case !isDisk && isRealDisk(at.uri):
+		return prepare.Refuse(prepare.RuleProtected, "%s is on the real disk, outside the sandbox; write the path without localhost", at)
+	case !isDisk:
 		return nil
 	}
-	// The last segment may be a link: deleting one removes only the link.
-	folder, err := followLinks(disk, path.Dir(at.name))
+	folder, err := followLinks(disk, folder)
 	if err != nil {
 		return err
 	}
-	return protections.Check(path.Join(folder, path.Base(at.name)))
+	return protections.Check(path.Join(folder, entry))
 }
 
-func (g *Group) protectionsOn(fsys dfs.FS) prepare.Protections {
-	if known, ok := g.protections.Load(fsys); ok {
-		return known.(prepare.Protections)
-	}
-	disk, isDisk := fsys.(dfs.Disk)
-	isHost := isDisk && disk.HostPath("/") == "/"
-	var all prepare.Protections
-	add := func(name, what string, within bool) {
-		all = append(all, prepare.Protection{Path: name, What: what, Within: within})
-		if isDisk {
-			if resolved, ok := nameOnDisk(disk, disk.HostPath(name)); ok && resolved != name {
-				all = append(all, prepare.Protection{Path: resolved, What: what, Within: within})
-			}
-		}
-	}
-	for _, home := range []string{fsys.Home(), "/user/*", "/home/*"} {
-		add(home, "a home directory", false)
-	}
-	if isHost {
-		add("/root", "a home directory", false)
-	} else {
-		add("/user/*/"+StateFolder, "Howdah's own state", true)
-		add(path.Join(fsys.Home(), StateFolder), "Howdah's own state", true)
-	}
-	for _, p := range g.Policy.Protected {
-		switch {
-		case p.Path.IsLocal() && p.Path.Authority != "" && isDisk:
-			if name, ok := nameOnDisk(disk, p.Path.Name); ok {
-				add(name, p.What, p.Within)
-			}
-			if isHost {
-				add(p.Path.Name, p.What, p.Within)
-			}
-		case p.Path.Scheme == "", p.Path.IsLocal() && isDisk:
-			add(p.Path.Name, p.What, p.Within)
-		case !p.Path.IsLocal() && !isHost:
-			add(p.Path.Name, p.What, p.Within)
-		}
-		// Behind a mount table the same folder has a second name.
-		if at, err := g.resolve(p.Path.Qualify(g.NameNode)); err == nil && at.name != p.Path.Name && !isDisk {
-			add(at.name, p.What, p.Within)
-		}
-	}
-	g.protections.Store(fsys, all)
-	return all
-}
+func isRealDisk(p dfs.Path) bool { return p.IsLocal() && p.Authority != "" }

@@ -10,6 +10,11 @@ import (
 	"github.com/howdah-project/howdah/prepare"
 )
 
+func isDisk(fsys dfs.FS) bool {
+	_, ok := fsys.(dfs.Disk)
+	return ok
+}
+
 // followLinks returns the name of folder with its symbolic links resolved. It
 // refuses a link that leads out of the folder that holds the link, and so out of
 // any sandbox: "/data -> /mnt/disk" passes and "/data/out/latest -> /srv" does not.

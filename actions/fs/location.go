@@ -35,6 +35,12 @@ func (l location) sibling(name string) location {
 	return location{uri, l.fs, name}
 }
 
+// exactly returns the pattern that matches only l.
+func (l location) exactly() (pattern, error) {
+	glob, err := dfs.ParseGlob(dfs.QuoteGlob(l.name))
+	return pattern{l, glob}, err
+}
+
 func (l location) child(name string) location {
 	return location{l.uri.Join(name), l.fs, path.Join(l.name, name)}
 }
@@ -78,12 +84,7 @@ type match struct {
 	info dfs.Info
 }
 
-// locatePattern is for paths that are read or destroyed, where a hole widens what
-// the operation takes.
 func (g *Group) locatePattern(text prepare.Text) (pattern, error) {
-	if err := prepare.CheckHoles(text); err != nil {
-		return pattern{}, err
-	}
 	at, err := g.locate(text)
 	if err != nil {
 		return pattern{}, err
@@ -106,9 +107,17 @@ func (p pattern) expand(ctx context.Context) ([]match, error) {
 	return matches, nil
 }
 
+// covers reports whether the pattern matches name or a folder above it.
+func (p pattern) covers(name string) bool {
+	return p.glob.Match(name) || name != "/" && p.covers(path.Dir(name))
+}
+
 // mayMatchAlong reports whether the pattern can match name, a folder above it or
 // something below it.
 func (p pattern) mayMatchAlong(name string) bool {
+	if name == "/" {
+		return true
+	}
 	names := strings.Split(name, "/")
 	for _, alternative := range p.glob.Alternatives() {
 		segments := strings.Split(alternative, "/")

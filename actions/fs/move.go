@@ -33,7 +33,11 @@ func (t transfer) targetIsFolder(ctx context.Context) (bool, error) {
 	return info.IsDir(), coded("", err)
 }
 
-type moveStep struct{ transfer }
+type moveStep struct {
+	transfer
+	// done is set by the review, for a move that an unfinished attempt has made.
+	done bool
+}
 
 // rename is one source of a move. The journal keeps them while the move runs.
 type rename struct {
@@ -54,21 +58,28 @@ func (g *Group) checkMove(ctx context.Context, op prepare.Move) (driver.Step, er
 		return nil, err
 	}
 	_, err = g.guardAll(ctx, source)
-	return moveStep{transfer{g, source, target}}, err
+	return &moveStep{transfer: transfer{g, source, target}}, err
 }
 
 // renames applies Hadoop's rule that an existing folder receives the sources
 // inside it. What an interrupted run has already moved is not a source.
-func (s moveStep) renames(ctx context.Context, earlier []rename) ([]rename, error) {
+func (s *moveStep) renames(ctx context.Context, earlier []rename) ([]rename, error) {
 	matches, err := s.group.guardAll(ctx, s.source)
 	if err != nil {
 		return nil, err
+	}
+	if name, plain := s.source.glob.Literal(); plain {
+		if _, err := dfs.Lstat(ctx, s.source.fs, name); errors.Is(err, iofs.ErrNotExist) {
+			return nil, nil
+		} else if err != nil {
+			return nil, coded("", err)
+		}
 	}
 	moved := make(map[string]bool, len(earlier))
 	for _, r := range earlier {
 		moved[r.To] = r.From != r.To
 	}
-	matches = slices.DeleteFunc(matches, func(m match) bool { return moved[m.name] })
+	matches = slices.DeleteFunc(matches, func(m location) bool { return moved[m.name] })
 	intoFolder, err := s.targetIsFolder(ctx)
 	if err != nil {
 		return nil, err
@@ -85,14 +96,14 @@ func (s moveStep) renames(ctx context.Context, earlier []rename) ([]rename, erro
 	return renames, nil
 }
 
-func (s moveStep) effect(r rename) driver.Effect {
+func (s *moveStep) effect(r rename) driver.Effect {
 	return driver.Effect{
 		Op: prepare.KindMove, Path: s.source.sibling(r.From).String(), Target: s.target.sibling(r.To).String(),
 		Unchanged: r.From == r.To,
 	}
 }
 
-func (s moveStep) Preview(ctx context.Context) ([]driver.Effect, error) {
+func (s *moveStep) Preview(ctx context.Context) ([]driver.Effect, error) {
 	renames, err := s.renames(ctx, nil)
 	effects := make([]driver.Effect, len(renames))
 	for i, r := range renames {
@@ -106,7 +117,7 @@ func (s moveStep) Preview(ctx context.Context) ([]driver.Effect, error) {
 	return effects, err
 }
 
-func (s moveStep) Apply(ctx context.Context, task driver.Task) error {
+func (s *moveStep) Apply(ctx context.Context, task driver.Task) error {
 	var earlier []rename
 	if _, err := task.Recall(&earlier); err != nil {
 		return err
@@ -116,6 +127,9 @@ func (s moveStep) Apply(ctx context.Context, task driver.Task) error {
 		return err
 	}
 	if len(renames) == 0 {
+		if s.done {
+			earlier = []rename{{To: s.target.name}}
+		}
 		return s.confirm(ctx, earlier)
 	}
 	if err := task.Remember(ctx, slices.Concat(earlier, renames)); err != nil {
@@ -130,9 +144,9 @@ func (s moveStep) Apply(ctx context.Context, task driver.Task) error {
 	return nil
 }
 
-// confirm settles a move that finds no source: it is done only if it was cut off
-// after its last rename.
-func (s moveStep) confirm(ctx context.Context, earlier []rename) error {
+// confirm settles a move that finds no source: it is done only if an earlier attempt
+// made its last rename.
+func (s *moveStep) confirm(ctx context.Context, earlier []rename) error {
 	if len(earlier) == 0 {
 		return errNoSource
 	}
@@ -146,7 +160,7 @@ func (s moveStep) confirm(ctx context.Context, earlier []rename) error {
 	return nil
 }
 
-func (s moveStep) rename(ctx context.Context, r rename) error {
+func (s *moveStep) rename(ctx context.Context, r rename) error {
 	if r.From == r.To {
 		return nil
 	}
@@ -168,7 +182,7 @@ func (s moveStep) rename(ctx context.Context, r rename) error {
 func keepOnly(ctx context.Context, task driver.Task, happened []rename, cause error) error {
 	switch {
 	case ctx.Err() != nil || errors.Is(cause, dfs.ErrUnavailable):
-		return nil
+		return nil //nolint:nilerr // The note stays as it is, and the caller reports cause.
 	case len(happened) == 0:
 		return task.Remember(ctx, nil)
 	}

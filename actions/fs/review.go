@@ -2,7 +2,8 @@ package fs
 
 import (
 	"context"
-	"path"
+	"errors"
+	iofs "io/fs"
 	"slices"
 
 	"github.com/howdah-project/howdah/dfs"
@@ -10,93 +11,147 @@ import (
 	"github.com/howdah-project/howdah/prepare"
 )
 
-type transferStep interface{ asTransfer() transfer }
-
 // Review implements [driver.Reviewer]. A block that clears a target and then moves
 // or copies a source there is safe to run once. Run again after the source has
 // gone, its delete would destroy the only copy, so that delete is refused.
 func (g *Group) Review(ctx context.Context, steps []driver.Checked) (int, error) {
-	for k, step := range steps {
-		t, ok := step.Step.(transferStep)
-		if !ok || !slices.ContainsFunc(steps[:k], isDelete) {
+	b := review(steps)
+	destroys := slices.ContainsFunc(b, func(c driver.Checked) bool { _, ok := destroyedBy(c); return ok })
+	for k, step := range b {
+		if _, ok := transferOf(step); !ok || !destroys && step.Past != driver.Completed {
 			continue
 		}
-		spent, err := isSpent(ctx, t.asTransfer().source, step.Past, steps[:k])
+		supply, err := b.supply(ctx, k)
+		if err == nil && supply == gone {
+			supply, err = b.excuse(ctx, k)
+		}
 		if err != nil {
 			return k, err
 		}
-		if !spent {
+		if supply == whole {
 			continue
 		}
-		for i := range k {
-			if held, err := heldTarget(ctx, steps[i:]); err != nil {
-				return i, err
-			} else if held != "" {
-				return i, driver.WithCode(codeNoSource, prepare.Refuse(prepare.RuleMovedData,
-					"%s may hold the only copy of %s, which is gone in whole or in part; bring the source back, or delete the target yourself",
-					held, step.Op.Subject()))
-			}
+		if i, held, err := b.findLoss(ctx, k, supply); err != nil {
+			return i, err
+		} else if held != "" {
+			return i, driver.WithCode(codeNoSource, prepare.Refuse(prepare.RuleMovedData,
+				"%s may hold the only copy of data that this block put there, since %s is gone in whole or in part; bring the source back, or delete the target yourself",
+				held, step.Op.Subject()))
 		}
 	}
 	return 0, nil
 }
 
-func isDelete(c driver.Checked) bool {
-	_, ok := c.Step.(deleteStep)
-	return ok
+// review is the operations that are still to run.
+type review []driver.Checked
+
+type transferStep interface{ asTransfer() transfer }
+
+func transferOf(c driver.Checked) (transfer, bool) {
+	if step, ok := c.Step.(transferStep); ok {
+		return step.asTransfer(), true
+	}
+	return transfer{}, false
 }
 
-// isSpent reports whether a transfer's source is gone, or partly moved, and no
-// operation before it can bring it back.
-func isSpent(ctx context.Context, source pattern, past driver.Past, before []driver.Checked) (bool, error) {
-	if past == driver.Interrupted {
-		return true, nil
+// destroyedBy returns where a delete, or a copy that overwrites, destroys.
+func destroyedBy(c driver.Checked) (pattern, bool) {
+	switch step := c.Step.(type) {
+	case deleteStep:
+		return step.pattern, true
+	case copyStep:
+		p, err := step.target.exactly()
+		return p, step.overwrite && err == nil
 	}
-	for _, c := range before {
-		var made string
-		switch step := c.Step.(type) {
-		case transferStep:
-			if source.mayMatchAlong(step.asTransfer().target.name) {
-				return false, nil
-			}
-		case mkdirStep:
-			made = step.at.name
-		case touchzStep:
-			made = step.at.name
-		}
-		// An empty folder or file is a source the first time, but it does not stand in for data that was moved.
-		if made != "" && past != driver.Completed && makes(made, source.glob) {
-			return false, nil
-		}
-	}
-	matches, err := source.expand(ctx)
-	return len(matches) == 0, err
+	return pattern{}, false
 }
 
-// heldTarget returns what steps[0], if it is a delete, would remove at the target
-// of a later transfer, or "".
-func heldTarget(ctx context.Context, steps []driver.Checked) (string, error) {
-	del, ok := steps[0].Step.(deleteStep)
-	if !ok {
-		return "", nil
+// excuse lets a retry pass a move whose source is gone because an attempt that
+// failed further on has moved it, as Oozie's retry does.
+func (b review) excuse(ctx context.Context, k int) (supply, error) {
+	move, ok := b[k].Step.(*moveStep)
+	if !ok || b[k].Past != driver.Completed || b[len(b)-1].Past == driver.Completed {
+		return gone, nil
 	}
-	victims, err := del.pattern.expand(ctx)
-	for _, later := range steps[1:] {
-		t, ok := later.Step.(transferStep)
-		if !ok {
+	var err error
+	if move.done, err = dfs.Exists(ctx, move.target.fs, move.target.name); move.done {
+		return partial, nil
+	}
+	return gone, err
+}
+
+// findLoss returns an operation that would destroy what a later one has put in
+// place, and that place, given that the transfer at k cannot supply it again. Of
+// several it returns the last, which is the nearest to k. It follows data that a
+// move would first carry elsewhere.
+func (b review) findLoss(ctx context.Context, k int, supply supply) (at int, held string, err error) {
+	end := len(b)
+	if supply == gone {
+		end = k // The block fails there.
+	}
+	var carried []string
+	for i, step := range b[:end] {
+		taken, destroys := destroyedBy(step)
+		move, moves := step.Step.(*moveStep)
+		if moves {
+			taken = move.source
+		} else if !destroys {
 			continue
 		}
-		target := t.asTransfer().target.name
-		for _, victim := range victims {
-			if dfs.Within(target, victim.name) || dfs.Within(victim.name, target) {
-				return victim.String(), nil
+		found, err := taken.holds(ctx, b.filledAfter(i, k), supply)
+		if err != nil {
+			return i, "", err
+		}
+		if found == "" && slices.ContainsFunc(carried, taken.mayMatchAlong) {
+			found = taken.String()
+		}
+		switch {
+		case found == "":
+		case moves:
+			carried = append(carried, move.target.name)
+		default:
+			at, held = i, found
+		}
+	}
+	return at, held, nil
+}
+
+// filledAfter returns the targets that operations after i may have filled. An attempt
+// that was cut off at k got no further. If the journal knows nothing of k, an
+// earlier job may have filled any.
+func (b review) filledAfter(i, k int) (targets []string) {
+	end := len(b)
+	if b[k].Past == driver.Interrupted {
+		end = max(k, i) + 1
+	}
+	for _, later := range b[i+1 : end] {
+		if t, ok := transferOf(later); ok && (later.Past != driver.NoRecord || b[k].Past == driver.NoRecord) {
+			targets = append(targets, t.target.name)
+		}
+	}
+	return targets
+}
+
+// holds returns a match of p that has data at one of the targets, or "". Beside a
+// hollow source an empty file is no data: the block makes such files itself.
+func (p pattern) holds(ctx context.Context, targets []string, supply supply) (string, error) {
+	if !slices.ContainsFunc(targets, p.mayMatchAlong) {
+		return "", nil
+	}
+	matches, err := p.expand(ctx)
+	for _, m := range matches {
+		for _, target := range targets {
+			if !dfs.Within(target, m.name) && !dfs.Within(m.name, target) {
+				continue
+			}
+			usage, err := m.fs.Usage(ctx, max(target, m.name)) // The deeper of the two.
+			if err != nil && !errors.Is(err, iofs.ErrNotExist) {
+				return "", err
+			}
+			if usage.Bytes > 0 || usage.Files > 0 && supply != hollow {
+				return m.String(), nil
 			}
 		}
 	}
 	return "", err
-}
-
-// makes reports whether making name, with its parents, makes something that glob matches.
-func makes(name string, glob dfs.Glob) bool {
-	return name != "/" && (glob.Match(name) || makes(path.Dir(name), glob))
 }
