@@ -4,7 +4,6 @@ package plan
 
 import (
 	"context"
-	"errors"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/driver"
@@ -49,27 +48,15 @@ type Node struct {
 	Files         []actions.Resource `json:"files,omitempty"`
 	Configuration []Property         `json:"configuration,omitempty"`
 	RetryMax      int                `json:"retryMax,omitempty"`
-	SubWorkflow   *Plan              `json:"subWorkflow,omitempty"`
+	// A sub-workflow action has AppPath, and SubWorkflow if that can be read now.
+	AppPath     string `json:"appPath,omitempty"`
+	SubWorkflow *Plan  `json:"subWorkflow,omitempty"`
 	// Transition is a decision's, if properties alone settle it. Message is a kill node's.
 	Transition string `json:"transition,omitempty"`
 	Message    string `json:"message,omitempty"`
 
 	Problems workflows.Problems `json:"problems,omitempty"`
 	Notes    []string           `json:"notes,omitempty"`
-}
-
-// Operation is one operation of a <prepare> block or an <fs> action.
-type Operation struct {
-	Op      prepare.Kind `json:"op"`
-	Path    string       `json:"path"`
-	Target  string       `json:"target,omitempty"`
-	RunTime bool         `json:"runTime,omitempty"`
-	// Effects are as things stand now, before the job has changed anything.
-	Effects []driver.Effect `json:"effects,omitempty"`
-	// Guard is the rule that would refuse the operation. Error is its reason, or why
-	// the operation would fail as things stand.
-	Guard prepare.Rule `json:"guard,omitempty"`
-	Error string       `json:"error,omitempty"`
 }
 
 // Options choose what a plan holds.
@@ -113,6 +100,9 @@ func (n *Node) describe(ctx context.Context, a *app.App, stop app.Stop, options 
 	if options.Origins {
 		n.Configuration = propertiesOf(stop.Resolved.Configuration, secrets)
 	}
+	if body, ok := stop.Resolved.Body.(*workflows.SubWorkflow); ok {
+		n.AppPath = secrets.Hide(body.AppPath.Value)
+	}
 	if stop.Child != nil {
 		n.SubWorkflow = Make(ctx, stop.Child, options)
 	}
@@ -120,24 +110,15 @@ func (n *Node) describe(ctx context.Context, a *app.App, stop app.Stop, options 
 	if work == nil {
 		return
 	}
-	n.NameNode = work.NameNode.String()
+	n.NameNode = secrets.Hide(work.NameNode.String())
 	if work.Main != nil {
-		n.Command, n.Env, n.Files = hideEach(secrets, work.Main.Summary()), hideEach(secrets, work.Main.Env), work.Main.Resources
+		n.Command, n.Env = hideEach(secrets, work.Main.Summary()), hideEach(secrets, work.Main.Env)
+		for _, file := range work.Main.Resources {
+			file.Name, file.Source = secrets.Hide(file.Name), file.Source.WithName(secrets.Hide(file.Source.Name))
+			n.Files = append(n.Files, file)
+		}
 	}
-	for _, forecast := range a.Driver(work).Preview(ctx, work.Block, driver.Journal{}) {
-		target, _ := prepare.Destination(forecast.Op)
-		op := Operation{
-			Op: forecast.Op.Kind(), Path: forecast.Op.Subject().Value, Target: target.Value,
-			RunTime: forecast.Pending, Effects: forecast.Effects,
-		}
-		if forecast.Err != nil {
-			op.Error = secrets.Hide(forecast.Err.Error())
-		}
-		if refusal, ok := errors.AsType[*prepare.Refusal](forecast.Err); ok {
-			op.Guard = refusal.Rule
-		}
-		n.Operations = append(n.Operations, op)
-	}
+	n.Operations = operationsOf(a.Driver(work).Preview(ctx, work.Block, driver.Journal{}), secrets)
 }
 
 // Refusals counts the operations that a guard would refuse whatever the job does

@@ -2,7 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
@@ -10,6 +15,7 @@ import (
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/plan"
+	"github.com/howdah-project/howdah/internal/secret"
 	"github.com/howdah-project/howdah/launcher"
 	"github.com/howdah-project/howdah/prepare"
 	"github.com/howdah-project/howdah/workflows"
@@ -32,7 +38,15 @@ func (c *cli) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cluster, err := actions.Connect(c.site(submission.Properties.Get(workflows.UserProperty)))
+			site := c.site(submission.Properties.Get(workflows.UserProperty))
+			if _, err := os.Stat(site.Sandbox); site.Sandbox != "" && errors.Is(err, fs.ErrNotExist) {
+				c.say("The sandbox %s does not exist yet, so it counts as empty.", site.Sandbox)
+				if site.Sandbox, err = os.MkdirTemp("", "howdah-plan-"); err != nil {
+					return err
+				}
+				defer os.Remove(site.Sandbox)
+			}
+			cluster, err := actions.Connect(site)
 			if err != nil {
 				return err
 			}
@@ -43,7 +57,13 @@ func (c *cli) planCommand() *cobra.Command {
 			}
 			c.warn(warnings)
 			p := plan.Make(cmd.Context(), survey, options)
-			return failedIf(p.Refusals() > 0, c.result(p, func(out *printer) { printPlan(out, 0, p) }))
+			return failedIf(p.Refusals() > 0, c.result(p, func(out *printer) {
+				printPlan(out, 0, p)
+				out.line(0, "\nNothing was changed. Counts are as things stand now, before any action has run.")
+				if refusals := p.Refusals(); refusals > 0 {
+					out.line(0, "Guards would refuse %s.", count(int64(refusals), "operation"))
+				}
+			}))
 		},
 	}
 	properties.register(cmd)
@@ -79,13 +99,16 @@ func printNode(out *printer, depth int, n plan.Node) {
 		printOperation(out, depth, op)
 	}
 	if n.Command != nil {
-		out.line(depth, "run %s", shellquote.Join(n.Command...))
+		out.line(depth, "run %s", commandLine(n.Command))
 	}
 	for _, pair := range n.Env {
 		out.line(depth+1, "with %s", pair)
 	}
 	for _, file := range n.Files {
 		out.line(depth+1, "with %s from %s", file.Name, file.Source)
+	}
+	if n.AppPath != "" && n.SubWorkflow == nil {
+		out.line(depth, "run the workflow %s, which is not looked into here", n.AppPath)
 	}
 	switch {
 	case n.Type == "decision":
@@ -104,11 +127,23 @@ func printNode(out *printer, depth int, n plan.Node) {
 	}
 }
 
+// commandLine quotes as a shell would, but leaves expressions and masks readable.
+func commandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = shellquote.Join(word); strings.Contains(word, "${") || strings.Contains(word, secret.Mask) {
+			quoted[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
 // maxEffectsShown is for one operation. --json has them all.
 const maxEffectsShown = 50
 
 func printOperation(out *printer, depth int, op plan.Operation) {
-	written := string(op.Op) + " " + join(" -> ", op.Path, op.Target)
+	verb, noun := join(" ", string(op.Op), op.Value), "path"
+	written := verb + " " + join(" -> ", op.Path, op.Target)
 	isDelete := op.Op == prepare.KindDelete
 	var lines []string
 	var files, bytes int64
@@ -117,23 +152,26 @@ func printOperation(out *printer, depth int, op plan.Operation) {
 		if isDelete && !effect.Unchanged && effect.Trash == "" && (effect.Partitions == 0 || effect.Files > 0) {
 			line += " for good"
 		}
+		if effect.Partitions > 0 {
+			noun = "partition"
+		}
 		lines, files, bytes = append(lines, line), files+effect.Files, bytes+effect.Bytes
 	}
 	switch {
-	case op.RunTime:
-		out.line(depth, "%s (known only at run time)", written)
 	case op.Guard == prepare.RuleMovedData:
 		out.line(depth, "%s\n  unless an earlier action makes the source, %s", written, op.Error)
 	case op.Guard != "":
-		out.line(depth, "%s\n  REFUSED: %s", written, op.Error)
+		out.line(depth, "%s\n  %s", written, strings.Replace(op.Error, "refused by", "REFUSED by", 1))
+	case op.RunTime:
+		out.line(depth, "%s (known only at run time)", written)
 	case op.Error != "":
 		out.line(depth, "%s\n  would fail as things stand: %s", written, op.Error)
 	case len(lines) == 0:
 		out.line(depth, "%s (matches nothing now)", written)
 	case len(lines) == 1:
-		out.line(depth, "%s %s", op.Op, lines[0])
+		out.line(depth, "%s %s", verb, lines[0])
 	default:
-		out.line(depth, "%s %s, %s:", op.Op, describeChange(isDelete, history.Change{Path: op.Path, Target: op.Target, Files: files, Bytes: bytes}), count(int64(len(lines)), "path"))
+		out.line(depth, "%s %s, %s:", verb, describeChange(isDelete, history.Change{Path: op.Path, Target: op.Target, Files: files, Bytes: bytes}), count(int64(len(lines)), noun))
 		for _, line := range lines[:min(len(lines), maxEffectsShown)] {
 			out.line(depth+1, "%s", line)
 		}
