@@ -16,7 +16,7 @@ import (
 // definition gets an action of this type in its place, which goes to a launcher.
 const (
 	standinType      workflows.ActionType = "stubbed"
-	standinNamespace                      = "uri:howdah:test"
+	standinNamespace string               = "uri:howdah:test"
 )
 
 var programTypes = []workflows.ActionType{
