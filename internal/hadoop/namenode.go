@@ -106,6 +106,13 @@ func (n *NameNode) Defaults(ctx context.Context) (Defaults, error) {
 	return Defaults{BlockSize: m.Int(1), Replication: m.Int(4), TrashMinutes: m.Int(7), KeyProvider: m.Text(9)}, err
 }
 
+// SafeMode reports whether the active NameNode refuses all changes for now.
+func (n *NameNode) SafeMode(ctx context.Context) (bool, error) {
+	const onlyAsk, activeOnly = 3, true
+	reply, err := n.Call(ctx, "setSafeMode", Message{}.WithUint(1, onlyAsk).WithBool(2, activeOnly))
+	return reply.Bool(1), err
+}
+
 // zone returns the root of the encryption zone that holds dir, or "".
 func (n *NameNode) zone(ctx context.Context, dir string) (string, error) {
 	reply, err := n.Call(ctx, "getEZForPath", about(dir))
