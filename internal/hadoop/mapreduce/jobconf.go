@@ -16,6 +16,10 @@ import (
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 )
 
+// noTimeout is ten years. Hadoop documents 0 for this, but TaskHeartbeatHandler
+// raises that to twice the interval of progress reports: one second here.
+const noTimeout = "315360000000"
+
 // oneTaskJob holds the properties that every [StreamingJob] has, whatever the site says.
 var oneTaskJob = map[string]string{
 	"mapreduce.framework.name":        "yarn",
@@ -26,7 +30,7 @@ var oneTaskJob = map[string]string{
 	"mapreduce.job.ubertask.enable": "false", // it would allow the task a single attempt
 	"mapreduce.map.speculative":     "false",
 	"mapreduce.reduce.speculative":  "false",
-	"mapreduce.task.timeout":        "0",
+	"mapreduce.task.timeout":        noTimeout,
 
 	"mapreduce.map.failures.maxpercent":                     "0",
 	"mapreduce.task.progress-report.interval":               "500",
