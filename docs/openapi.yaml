@@ -1,0 +1,617 @@
+openapi: 3.0.3
+info:
+  title: Howdah
+  version: "1"
+  description: |
+    Oozie's REST API for workflows is under `/oozie`, and Howdah's additions are under `/howdah`.
+    [server.md](server.md) explains credentials, rights, limits and the differences from Oozie.
+
+    `OPTIONS` on any path gets an empty 200 and needs no credential. Any other call that is not
+    described here gets a 404 with an `Error`. A reply may gain fields, which clients must ignore.
+
+    Every call that needs a credential also takes `doAs=USER`, with which an admin acts as that user.
+    With the setting `trust-callers`, a call without a token names its user in `user.name=USER`.
+security:
+  - bearer: []
+  - basic: []
+
+paths:
+  /oozie/versions:
+    get:
+      summary: List the versions of Oozie's protocol
+      security: []
+      responses:
+        "200":
+          description: The versions.
+          content:
+            application/json:
+              schema: {type: array, items: {type: integer}}
+
+  /oozie/{version}/jobs:
+    parameters:
+      - $ref: "#/components/parameters/version"
+      - {name: jobtype, in: query, schema: {type: string, enum: [wf]}}
+    get:
+      summary: List the jobs that the caller may see, or find one by its external id
+      parameters:
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/len"
+        - $ref: "#/components/parameters/timezone"
+        - name: external-id
+          in: query
+          description: Reply with the id of the newest job that has this `oozie.wf.external.id`, or an empty id.
+          schema: {type: string}
+      responses:
+        "200":
+          description: A page of jobs, or an id.
+          content:
+            application/json:
+              schema:
+                oneOf: [$ref: "#/components/schemas/Jobs", $ref: "#/components/schemas/Accepted"]
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Submit a job
+      parameters:
+        - name: action
+          in: query
+          description: Without it the job waits in PREP. A dry run makes every check and no job.
+          schema: {type: string, enum: [start, dryrun]}
+      requestBody: {$ref: "#/components/requestBodies/Configuration"}
+      responses:
+        "201":
+          description: The job is on disk. The id of a dry run is `OK`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Accepted"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Act on one page of a list
+      description: Needs a filter. Jobs that the action does not apply to are passed over.
+      parameters:
+        - {name: action, in: query, required: true, schema: {type: string, enum: [kill, suspend, resume]}}
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/len"
+        - $ref: "#/components/parameters/timezone"
+      responses:
+        "200": {$ref: "#/components/responses/Jobs"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /oozie/{version}/job/{id}:
+    parameters:
+      - $ref: "#/components/parameters/version"
+      - $ref: "#/components/parameters/id"
+    get:
+      summary: Show a job, or with the id `JOB@NODE` one of its nodes
+      parameters:
+        - name: show
+          in: query
+          description: >
+            The logs are the job's history as lines: all of it, its failures and retries, or what somebody asked for.
+            Secrets are masked in all of these.
+          schema: {type: string, default: info, enum: [info, status, definition, log, errorlog, auditlog]}
+        - {name: offset, in: query, description: "The first action to show, from 1.", schema: {type: integer}}
+        - {name: len, in: query, description: How many actions to show. Less than 1 is all., schema: {type: integer}}
+        - $ref: "#/components/parameters/timezone"
+      responses:
+        "200":
+          description: JSON for `info` and `status`, XML for `definition`, and text for the logs.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Job"
+                  - $ref: "#/components/schemas/Action"
+                  - type: object
+                    additionalProperties: false
+                    required: [status]
+                    properties:
+                      status:
+                        anyOf: [$ref: "#/components/schemas/JobStatus", $ref: "#/components/schemas/ActionStatus"]
+            application/xml:
+              schema: {type: string}
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Act on a job
+      description: >
+        An action that does not apply to the job's status is refused. A kill waits up to 5 seconds for the job to end.
+        A rerun takes a configuration, in which `oozie.wf.rerun.failnodes=true` or `oozie.wf.rerun.skip.nodes` may choose
+        the nodes; its other properties are laid over the job's.
+      parameters:
+        - {name: action, in: query, required: true, schema: {type: string, enum: [start, suspend, resume, kill, rerun]}}
+      requestBody: {$ref: "#/components/requestBodies/Configuration"}
+      responses:
+        "200": {description: The action is on disk.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /oozie/{version}/validate:
+    parameters: [$ref: "#/components/parameters/version"]
+    post:
+      summary: Check a workflow's definition
+      parameters:
+        - name: file
+          in: query
+          description: The name to use in messages. If it is on a cluster the server reads it, for an admin, and there is no body.
+          schema: {type: string}
+      requestBody:
+        content:
+          application/xml:
+            schema: {type: string}
+      responses:
+        "200":
+          description: It is valid.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [validate]
+                properties:
+                  validate: {type: string, enum: [Valid workflow-app]}
+        default: {$ref: "#/components/responses/Error"}
+
+  /oozie/{version}/admin/status:
+    parameters: [$ref: "#/components/parameters/version"]
+    get:
+      summary: Show the system mode
+      responses:
+        "200": {$ref: "#/components/responses/Mode"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Set the system mode, as an admin
+      description: In any mode but NORMAL, calls may only read. Running jobs go on. A restart returns to NORMAL.
+      parameters:
+        - {name: systemmode, in: query, required: true, schema: {$ref: "#/components/schemas/Mode"}}
+      responses:
+        "200": {$ref: "#/components/responses/Mode"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /oozie/{version}/admin/build-version:
+    parameters: [$ref: "#/components/parameters/version"]
+    get:
+      summary: Show the server's version
+      responses:
+        "200":
+          description: The version.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [buildVersion, buildInfo]
+                properties:
+                  buildVersion: {type: string}
+                  buildInfo: {$ref: "#/components/schemas/Strings"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs:
+    get:
+      summary: List jobs, with each term of the filter as a parameter
+      description: A value may then hold any character. A parameter that is not known is refused.
+      parameters:
+        - {name: name, in: query, schema: {$ref: "#/components/schemas/List"}}
+        - {name: user, in: query, schema: {$ref: "#/components/schemas/List"}}
+        - {name: group, in: query, schema: {$ref: "#/components/schemas/List"}}
+        - {name: id, in: query, schema: {$ref: "#/components/schemas/List"}}
+        - {name: status, in: query, schema: {type: array, items: {$ref: "#/components/schemas/JobStatus"}}}
+        - {name: text, in: query, schema: {type: string}}
+        - {name: startcreatedtime, in: query, schema: {type: string}}
+        - {name: endcreatedtime, in: query, schema: {type: string}}
+        - {name: sortby, in: query, schema: {type: string, enum: [createdtime, lastmodifiedtime]}}
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/len"
+        - $ref: "#/components/parameters/timezone"
+      responses:
+        "200": {$ref: "#/components/responses/Jobs"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Submit a job, and hear its warnings
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [properties]
+              properties:
+                properties: {$ref: "#/components/schemas/Properties"}
+                start: {type: boolean}
+      responses:
+        "201": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs/{id}/rerun:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Rerun a job, and hear its warnings
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                failedOnly: {type: boolean}
+                skip: {$ref: "#/components/schemas/List"}
+                properties: {$ref: "#/components/schemas/Properties"}
+      responses:
+        "200": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs/{id}/restore:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Put back what a job that has ended sent to the trash, never overwriting
+      parameters:
+        - {name: action, in: query, description: Only what this action deleted., allowEmptyValue: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The fate of each path, and the error that stopped the restore midway, if one did.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [paths]
+                properties:
+                  paths: {type: array, items: {$ref: "#/components/schemas/Restored"}}
+                  error: {$ref: "#/components/schemas/Error"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs/{id}/wait:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: Wait up to 25 seconds for a job's end
+      responses:
+        "200":
+          description: With `done`, the job has ended or has no process to run it. Without, ask again.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [done, status]
+                properties:
+                  done: {type: boolean}
+                  status: {$ref: "#/components/schemas/JobStatus"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs/{id}/history:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: Read a job's events, up to the latest
+      parameters:
+        - {name: after, in: query, description: The `seq` of the last event that the caller has., schema: {type: integer}}
+      responses:
+        "200":
+          description: One event to a line.
+          content:
+            application/x-ndjson:
+              schema: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs/{id}/logs/{action}/{attempt}/{stream}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - {name: action, in: path, required: true, schema: {type: string}}
+      - {name: attempt, in: path, required: true, schema: {type: integer}}
+      - {name: stream, in: path, required: true, schema: {type: string, enum: [stdout, stderr]}}
+    get:
+      summary: Read an attempt's log, up to its present end
+      parameters:
+        - {name: offset, in: query, description: How many bytes to pass over., schema: {type: integer, minimum: 0}}
+      responses:
+        "200":
+          description: The bytes. A log that was never written is empty.
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/uploads:
+    post:
+      summary: Store an application's folder on the server
+      requestBody:
+        description: A gzipped tar of files and folders, with no links.
+        required: true
+        content:
+          application/gzip:
+            schema: {type: string, format: binary}
+      responses:
+        "201":
+          description: The folder is on disk. Submit its path as `oozie.wf.application.path`, within a day.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [path]
+                properties:
+                  path: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /healthz:
+    get:
+      summary: Say whether the server answers and can read its store
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [status]
+                properties:
+                  status: {type: string, enum: [ok]}
+        default: {$ref: "#/components/responses/Error"}
+
+  /metrics:
+    get:
+      summary: Give Prometheus its metrics
+      responses:
+        "200":
+          description: The metrics, which hold no user's text.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    basic: {type: http, scheme: basic, description: The token is the password. The name is ignored.}
+
+  parameters:
+    version: {name: version, in: path, required: true, description: All are served alike., schema: {type: string, enum: [v0, v1, v2]}}
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    offset: {name: offset, in: query, description: "The first job of the page, from 1.", schema: {type: integer, default: 1}}
+    len: {name: len, in: query, description: "The page's length. Less than 1 is 50, and more than 10,000 is 10,000.", schema: {type: integer}}
+    timezone:
+      name: timezone
+      in: query
+      description: The zone of the reply's times, such as `Europe/Paris` or `GMT+05:30`. An unknown one is GMT.
+      schema: {type: string}
+    filter:
+      name: filter
+      in: query
+      description: >
+        Terms `key=value`, joined by `;`, which need not be encoded. `name`, `user`, `group`, `id` and `status` may be repeated,
+        and then any value matches. `text` is a part of the name or user, or the id. `startcreatedtime` and `endcreatedtime`
+        take `2026-01-31T08:00Z` or an age such as `-7d`, `-3h` or `-30m`. `sortby` is `createdtime` or `lastmodifiedtime`.
+      schema: {type: string}
+
+  requestBodies:
+    Configuration:
+      description: Hadoop's `<configuration>`.
+      content:
+        application/xml:
+          schema: {type: string}
+
+  responses:
+    Error:
+      description: >
+        400 for a wrong request, an unknown job and a refused application; 401 for a lack of credential or rights; 404 for
+        an unknown path; 413 for a body past its limit; 503 for whatever may succeed later.
+      headers:
+        oozie-error-code: {required: true, schema: {type: string}}
+        oozie-error-message: {required: true, description: "The code and the message, as one short line of ASCII.", schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
+    Jobs:
+      description: A page of jobs.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Jobs"}
+    Accepted:
+      description: The job, or its new run, is on disk.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Accepted"}
+    Mode:
+      description: The mode.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [systemMode]
+            properties:
+              systemMode: {$ref: "#/components/schemas/Mode"}
+
+  schemas:
+    Text: {type: string, nullable: true}
+    List: {type: array, items: {type: string}}
+    Strings: {type: object, additionalProperties: {type: string}}
+    Time:
+      type: string
+      nullable: true
+      pattern: '^\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d \S+$'
+      example: Sat, 31 Jan 2026 08:00:00 GMT
+    Instant: {type: string, format: date-time}
+    Mode: {type: string, enum: [NORMAL, SAFEMODE, NOWEBSERVICE]}
+    JobStatus: {type: string, enum: [PREP, RUNNING, SUSPENDED, SUCCEEDED, KILLED, FAILED]}
+    ActionStatus: {type: string, enum: [PREP, RUNNING, USER_RETRY, OK, ERROR, FAILED, KILLED]}
+    Counters:
+      description: By group and name.
+      type: object
+      additionalProperties: {type: object, additionalProperties: {type: integer}}
+    Properties:
+      type: object
+      additionalProperties:
+        type: object
+        required: [value]
+        properties:
+          value: {type: string}
+          origin: {type: string, description: "For messages, such as `job.properties:3`."}
+
+    Error:
+      type: object
+      additionalProperties: false
+      required: [code, reason, message]
+      properties:
+        code: {type: string, description: Oozie's code.}
+        reason:
+          type: string
+          enum: [invalid-request, not-served, refused, unauthenticated, not-yours, not-admin, bad-name, no-job, no-log, wrong-status,
+            owned, conflict, too-large, safe-mode, stopping, busy, file-system-unavailable, timeout, unavailable]
+        message: {type: string}
+
+    Accepted:
+      type: object
+      additionalProperties: false
+      required: [id]
+      properties:
+        id: {type: string}
+        warnings:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              file: {type: string}
+              line: {type: integer}
+              code: {type: string}
+              message: {type: string}
+              severity: {type: string, enum: [warning]}
+
+    Jobs:
+      type: object
+      additionalProperties: false
+      required: [total, offset, len, workflows]
+      properties:
+        total: {type: integer}
+        offset: {type: integer}
+        len: {type: integer}
+        workflows: {type: array, items: {$ref: "#/components/schemas/Job"}}
+
+    Job:
+      description: In a list it has no `conf` and no `actions`. The fields from `millis` on are Howdah's.
+      type: object
+      additionalProperties: false
+      required: [id, appName, appPath, externalId, parentId, conf, status, createdTime, startTime, endTime, lastModTime,
+        user, group, acl, run, consoleUrl, actions, toString, millis]
+      properties:
+        id: {type: string, maxLength: 40, pattern: "-W$"}
+        appName: {type: string}
+        appPath: {type: string}
+        externalId: {$ref: "#/components/schemas/Text"}
+        parentId: {$ref: "#/components/schemas/Text"}
+        conf: {$ref: "#/components/schemas/Text"}
+        status: {$ref: "#/components/schemas/JobStatus"}
+        createdTime: {$ref: "#/components/schemas/Time"}
+        startTime: {$ref: "#/components/schemas/Time"}
+        endTime: {$ref: "#/components/schemas/Time"}
+        lastModTime: {$ref: "#/components/schemas/Time"}
+        user: {type: string}
+        group: {$ref: "#/components/schemas/Text"}
+        acl: {$ref: "#/components/schemas/Text"}
+        run: {type: integer}
+        consoleUrl: {$ref: "#/components/schemas/Text"}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+        toString: {type: string}
+        millis: {type: integer}
+        ending:
+          description: How the job ends. `node` is the node that ended it; `by`, instead, is who killed it.
+          type: object
+          additionalProperties: false
+          required: [status]
+          properties:
+            status: {$ref: "#/components/schemas/JobStatus"}
+            node: {type: string}
+            by: {type: string}
+            code: {type: string}
+            message: {type: string}
+        interrupted: {type: boolean, description: "The job's process has died, and none has taken over."}
+        served: {type: boolean, description: "It is a server's job, which the next server takes over."}
+        sandbox: {type: string}
+
+    Action:
+      description: A node, control nodes included. The fields from `millis` on are Howdah's.
+      type: object
+      additionalProperties: false
+      required: [id, name, type, conf, status, cred, retries, startTime, endTime, transition, data, stats, externalId, externalStatus,
+        externalChildIDs, trackerUri, consoleUrl, errorCode, errorMessage, userRetryCount, userRetryMax, userRetryInterval, toString, millis]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        type: {type: string}
+        conf: {$ref: "#/components/schemas/Text"}
+        status: {$ref: "#/components/schemas/ActionStatus"}
+        cred: {$ref: "#/components/schemas/Text"}
+        retries: {type: integer}
+        startTime: {$ref: "#/components/schemas/Time"}
+        endTime: {$ref: "#/components/schemas/Time"}
+        transition: {$ref: "#/components/schemas/Text"}
+        data: {$ref: "#/components/schemas/Text"}
+        stats: {$ref: "#/components/schemas/Text"}
+        externalId: {$ref: "#/components/schemas/Text"}
+        externalStatus: {$ref: "#/components/schemas/Text"}
+        externalChildIDs: {$ref: "#/components/schemas/Text"}
+        trackerUri: {$ref: "#/components/schemas/Text"}
+        consoleUrl: {$ref: "#/components/schemas/Text"}
+        errorCode: {$ref: "#/components/schemas/Text"}
+        errorMessage: {$ref: "#/components/schemas/Text"}
+        userRetryCount: {type: integer}
+        userRetryMax: {type: integer}
+        userRetryInterval: {type: integer, description: In minutes.}
+        toString: {type: string}
+        millis: {type: integer}
+        counters: {$ref: "#/components/schemas/Counters"}
+        waiting: {type: string, description: What holds the action up.}
+        attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+
+    Attempt:
+      type: object
+      additionalProperties: false
+      required: [number, run, status, queued, millis]
+      properties:
+        number: {type: integer}
+        run: {type: integer}
+        status: {type: string, enum: [RUNNING, SUCCEEDED, FAILED, KILLED, LOST]}
+        queued: {$ref: "#/components/schemas/Instant"}
+        started: {$ref: "#/components/schemas/Instant"}
+        mainStarted: {$ref: "#/components/schemas/Instant"}
+        ended: {$ref: "#/components/schemas/Instant"}
+        millis: {type: integer}
+        code: {type: string}
+        message: {type: string}
+        exitCode: {type: integer}
+        externalId: {type: string, description: The job of a sub-workflow.}
+        counters: {$ref: "#/components/schemas/Counters"}
+        statusText: {type: string}
+
+    Event:
+      description: A line of `howdah history`. Its other fields depend on its kind.
+      type: object
+      required: [v, seq, time, kind, type, job]
+      properties:
+        v: {type: integer}
+        seq: {type: integer, description: Counts a job's events from 1 with no gaps.}
+        time: {$ref: "#/components/schemas/Instant"}
+        kind: {type: string}
+        type: {type: string}
+        job: {type: string}
+        action: {type: string}
+        attempt: {type: integer}
+
+    Restored:
+      type: object
+      additionalProperties: false
+      required: [job, action, path, restored]
+      properties:
+        job: {type: string}
+        action: {type: string}
+        path: {type: string}
+        target: {type: string}
+        trash: {type: string}
+        files: {type: integer}
+        bytes: {type: integer}
+        partitions: {type: integer}
+        restored: {type: boolean}
+        note: {type: string, description: "Why not, or what is still missing."}
