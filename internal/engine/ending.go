@@ -29,14 +29,14 @@ func (j *job) conclude() {
 			}
 		}
 	}
-	if len(j.Folders) > 0 {
-		// Only once the results in them are in the store, and before the job is said to have ended.
+	if j.Launched {
+		// Only once the results are in the store, and before the job is said to have ended.
 		j.busy++
 		folders := j.Folders
 		j.afterCommit(func() {
 			go func() {
 				j.tidy(folders)
-				j.mail.post(func() { j.busy, j.Folders = j.busy-1, nil })
+				j.mail.post(func() { j.busy, j.Folders, j.Launched = j.busy-1, nil, false })
 			}()
 		})
 		return
@@ -46,9 +46,6 @@ func (j *job) conclude() {
 	j.emit(history.Event{Kind: history.KindJob, Type: history.Finished, Outcome: history.Outcome{
 		Status: string(j.Status), Code: j.Ending.Code, Message: j.Ending.Message, By: j.Ending.By,
 	}})
-	if j.Root == j.ID {
-		j.afterCommit(func() { j.engine.Runner.Release(j.ID) })
-	}
 }
 
 func byOrder(a, b *node) int { return a.Order - b.Order }
@@ -56,8 +53,11 @@ func byOrder(a, b *node) int { return a.Order - b.Order }
 // tidyLimit bounds the removal of an action directory. One that stays wastes space, and no more.
 const tidyLimit = 5 * time.Second
 
-// tidy removes the job's folders of action directories.
+// tidy sends the job's launchers away, and removes its folders of action directories.
 func (j *job) tidy(folders []dfs.Path) {
+	if j.Root == j.ID || j.engine.find(j.Root) == nil { // The second is a sub-workflow that was rerun by itself.
+		j.engine.Runner.Release(j.Root)
+	}
 	j.chores.Wait()
 	for _, folder := range folders {
 		j.removeDir(folder)

@@ -47,6 +47,7 @@ func (j *job) evaluate(n *node, action *workflows.Action) error {
 			return &actions.Error{Code: actions.CodeIO, Err: err}
 		}
 	}
+	j.Launched = j.Launched || t.Work == nil || !t.Work.Light()
 	if n.Task, err = json.Marshal(t); err != nil {
 		return &actions.Error{Code: actions.CodeLauncher, Err: cmp.Or(errors.Unwrap(err), err)}
 	}

@@ -150,6 +150,10 @@ func (e *errand) offer(ctx context.Context) (*launcher.Result, error) {
 		e.offered = true
 		e.fleet.await(e)
 	}
+	// The launcher that it asked for is up, and may be busy with another attempt.
+	if !e.crew.task && e.fleet.view().apps[e.Placement.Application].State == yarn.StateRunning {
+		e.Placement, e.asked = store.Placement{}, time.Time{}
+	}
 	if e.Placement.Application == "" {
 		if needed, reason, err := e.fleet.admit(ctx, e); err != nil || !needed {
 			e.say(reason)

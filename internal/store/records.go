@@ -69,8 +69,10 @@ type Job struct {
 	Ending *Ending `json:"ending,omitempty"`
 	// LastError names the last action that took its error transition.
 	LastError string `json:"lastError,omitempty"`
-	// Folders hold the job's action directories, and go when it ends.
-	Folders []dfs.Path `json:"folders,omitempty"`
+	// Launched says that the job or a sub-workflow of it may have launchers, and Folders
+	// hold its action directories. Both go when it ends.
+	Launched bool       `json:"launched,omitempty"`
+	Folders  []dfs.Path `json:"folders,omitempty"`
 	// These count the job's history events, the nodes it has entered and the commands it has obeyed.
 	Commands int   `json:"commands,omitempty"`
 	Events   int64 `json:"events"`
