@@ -6,6 +6,7 @@ package actions
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,6 +35,8 @@ type Type struct {
 	// Describe fills in what is particular to the type. The program arrives with
 	// the action's files, archives, libraries and configuration. Describe does no I/O.
 	Describe func(action *workflows.Resolved, program *Program) error
+	// Run carries out the [Routine] that Describe gave the program, if it gave one.
+	Run func(ctx context.Context, call Call) error
 }
 
 // GroupMaker makes an action group for one block. files is the FS group, guards
@@ -42,10 +45,12 @@ type GroupMaker func(cluster *Cluster, files driver.Group) driver.Group
 
 // Builtin returns a new catalog of what Howdah ships.
 func Builtin() Catalog {
-	return Catalog{Types: map[workflows.ActionType]Type{
+	types := map[workflows.ActionType]Type{
 		workflows.TypeShell: {Describe: describeShell},
 		workflows.TypeJava:  {Describe: describeJava},
-	}}
+	}
+	maps.Copy(types, routineTypes())
+	return Catalog{Types: types}
 }
 
 // ParseOptions makes the parser accept the catalog's custom types.
@@ -84,8 +89,14 @@ type Work struct {
 // Protected is a path that no block may destroy.
 type Protected = fs.Protected
 
-// Light reports whether the work only changes names and attributes, and so needs no launcher.
-func (w *Work) Light() bool { return w.Main == nil && !w.Block.Copies() }
+// Light reports whether the work needs no launcher: it only changes names and
+// attributes, or is a light [Routine].
+func (w *Work) Light() bool {
+	if w.Main != nil {
+		return w.Main.Routine != nil && w.Main.Routine.Light
+	}
+	return !w.Block.Copies()
+}
 
 // Job is what an action's work takes from its job.
 type Job struct {

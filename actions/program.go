@@ -20,10 +20,11 @@ const DefaultCaptureLimit = 1 << 20
 // machine that will run it.
 type Program struct {
 	// Exec is a bare name, sought in the working folder and then on the PATH. A
-	// program has either Exec or JVM.
-	Exec string   `json:"exec,omitempty"`
-	JVM  *JVM     `json:"jvm,omitempty"`
-	Args []string `json:"args,omitempty"`
+	// program has one of Exec, JVM and Routine.
+	Exec    string   `json:"exec,omitempty"`
+	JVM     *JVM     `json:"jvm,omitempty"`
+	Routine *Routine `json:"routine,omitempty"`
+	Args    []string `json:"args,omitempty"`
 	// Env holds NAME=value pairs, taken literally. In those of LauncherEnv, which
 	// come first, $NAME is expanded on the machine that runs the program.
 	Env         []string `json:"env,omitempty"`
@@ -151,6 +152,9 @@ func (p *Program) addResources(body workflows.Common, job Job, nameNode dfs.Path
 
 // Summary returns the command as a person would write it, for a plan.
 func (p *Program) Summary() []string {
+	if p.Routine != nil {
+		return p.Routine.Summary
+	}
 	if p.JVM != nil {
 		return slices.Concat([]string{"java"}, p.JVM.Options, []string{p.JVM.MainClass}, p.Args)
 	}

@@ -33,6 +33,9 @@ func (a *attempt) runMain(ctx context.Context) error {
 		a.result.Outcome, a.result.Failure, a.result.Data = stubbed.Outcome, stubbed.Failure, stubbed.Data
 		return nil
 	}
+	if program.Routine != nil {
+		return a.runRoutine(ctx)
+	}
 	confDir, stopWatching, err := a.tagChildren()
 	if err != nil {
 		return err
@@ -54,13 +57,19 @@ func (a *attempt) runMain(ctx context.Context) error {
 		a.fail(out.failure(status, exitCode))
 		return nil
 	}
-	if a.result.Data, err = out.capture(); err != nil {
-		// The work is done, and a retry would delete it only to fail in the same way.
-		a.fail(actions.Failure{Code: actions.CodeLauncher, Message: "capture the output: " + err.Error(), Final: true})
-	} else if err := errors.Join(out.stdoutErr, out.stderrErr); err != nil {
-		a.result.Message = "the logs are incomplete: " + err.Error()
-	}
+	out.finish()
 	return nil
+}
+
+// finish takes the output of a main step that has succeeded.
+func (o *output) finish() {
+	var err error
+	if o.result.Data, err = o.capture(); err != nil {
+		// The work is done, and a retry would delete it only to fail in the same way.
+		o.fail(actions.Failure{Code: actions.CodeLauncher, Message: "capture the output: " + err.Error(), Final: true})
+	} else if err := errors.Join(o.stdoutErr, o.stderrErr); err != nil {
+		o.result.Message = "the logs are incomplete: " + err.Error()
+	}
 }
 
 func (a *attempt) execute(ctx context.Context, confDir string, out *output) (syscall.WaitStatus, error) {

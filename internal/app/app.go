@@ -91,6 +91,9 @@ func (a *App) SecretsOf(action *workflows.Resolved, work *actions.Work) secret.S
 	}
 	if work != nil && work.Main != nil {
 		secrets = secrets.WithCommand(slices.Concat(work.Main.Summary(), work.Main.Env, work.Main.LauncherEnv))
+		if routine := work.Main.Routine; routine != nil {
+			secrets = secrets.Plus(routine.Secrets...)
+		}
 	}
 	return secrets
 }

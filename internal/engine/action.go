@@ -150,9 +150,9 @@ func externalStatus(t *task, result launcher.Result) string {
 		return string(launcher.Killed)
 	case t.Child != nil && result.StatusText != "":
 		return result.StatusText
-	case t.Work != nil && t.Work.Main == nil && succeeded:
+	case t.Work != nil && (t.Work.Main == nil || t.Work.Light()) && succeeded:
 		return string(store.ActionOK)
-	case t.Child != nil || t.Work.Main == nil:
+	case t.Child != nil || t.Work.Main == nil || t.Work.Light():
 		return string(store.ActionError)
 	case succeeded:
 		return string(launcher.Succeeded)

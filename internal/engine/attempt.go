@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"time"
 
+	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/driver"
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/outage"
@@ -36,6 +38,8 @@ func (a *attempt) run() (launcher.Result, error) {
 	switch {
 	case a.task.Child != nil:
 		return a.runChild(a.job.work)
+	case a.task.Work.Light() && a.task.Work.Main != nil:
+		return a.runRoutine(a.job.blocks), nil
 	case a.task.Work.Light():
 		return a.runBlock(a.job.blocks), nil
 	}
@@ -80,6 +84,22 @@ func (a *attempt) runBlock(ctx context.Context) launcher.Result {
 	}
 	result.Ended = time.Now()
 	return result
+}
+
+// runRoutine runs a light main step in this process.
+func (a *attempt) runRoutine(ctx context.Context) launcher.Result {
+	j := a.job
+	call := actions.Call{
+		Work: a.task.Work, Cluster: j.app.Cluster, ID: fmt.Sprintf("%s.%d.%s", j.ID, a.record.Run, a.record.Action), Stdout: io.Discard, Stderr: io.Discard,
+	}
+	switch err := outage.Wait(j.work, a.Waiting, func() error { return j.engine.Loader.Catalog.Run(ctx, call) }); {
+	case err == nil:
+		return launcher.Result{Outcome: launcher.Succeeded}
+	case ctx.Err() != nil || errors.Is(err, errKilled):
+		return launcher.Result{Outcome: launcher.Killed}
+	default:
+		return launcher.Result{Outcome: launcher.Failed, Failure: actions.FailureOf(err)}
+	}
 }
 
 // change returns a message that changes the attempt's record, if it is still running.

@@ -24,7 +24,7 @@ var (
 	// pointerName ends the name of a property that only says where a secret is kept.
 	pointerName = regexp.MustCompile(`(file|path|dir|alias|provider|class)$`)
 	// embedded finds a password in a URL, a JDBC string or a command line.
-	embedded = regexp.MustCompile(`(?i)(?:(?:password|passwd|pwd|secret)=|--password\s+)([^\s;&'"]+)|://[^/:@\s]+:([^/@\s]+)@`)
+	embedded = regexp.MustCompile(`(?i)(?:(?:password|passwd|pwd|secret|[?&](?:access_|api_)?(?:token|key))=|--password\s+)([^\s;&'"]+)|://[^/:@\s]+:([^/@\s]+)@`)
 )
 
 // IsName reports whether a property of this name holds a secret.
@@ -52,7 +52,7 @@ func (s Set) With(properties iter.Seq2[string, string]) Set {
 		if IsName(name) {
 			found = append(found, strings.TrimSpace(value))
 		}
-		if mentions(strings.ToLower(value), "pass", "pwd", "secret", "@") {
+		if mentions(strings.ToLower(value), "pass", "pwd", "secret", "@", "?") {
 			for _, m := range embedded.FindAllStringSubmatch(value, -1) {
 				found = append(found, m[1]+m[2])
 			}

@@ -24,9 +24,9 @@ func TestNames(t *testing.T) {
 func TestSecretsAreFoundWherePeoplePutThem(t *testing.T) {
 	s := secret.Set{}.With(maps.All(map[string]string{
 		"db.password": "first1", "url": "jdbc:hive2://h/d;user=u;password=second2;ssl=true", "repo": "https://ada:third3@host/x",
-		"use.token": "true", "pin.password": "42",
+		"notify": "https://h/x?a=1&token=seventh7", "use.token": "true", "pin.password": "42",
 	})).WithCommand([]string{"sqoop", "--password", "fourth4", "--table", "orders", "-Dapi.key=fifth5", "DB_SECRET=sixth6", "--password-file", "/etc/pw"})
-	assert.ElementsMatch(t, []string{"first1", "second2", "third3", "fourth4", "fifth5", "sixth6"}, s)
+	assert.ElementsMatch(t, []string{"first1", "second2", "third3", "fourth4", "fifth5", "sixth6", "seventh7"}, s)
 	assert.Equal(t, secret.Mask, s.HideValue("pin.password", "42"))
 }
 
