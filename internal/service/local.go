@@ -185,6 +185,9 @@ func (l Local) Control(ctx context.Context, id string, command engine.Command) e
 	if err != nil {
 		return err
 	}
+	if job.Status.Ended() {
+		return fmt.Errorf("cannot %s %s, which is %s and can only be rerun: %w", command, id, job.Status, engine.ErrState)
+	}
 	if command == engine.Resume && job.Status == store.JobRunning && l.interrupted(job) {
 		return l.Adopt(ctx, id)
 	}

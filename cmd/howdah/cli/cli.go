@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/internal/store"
 )
 
 // Exit statuses, besides 0.
@@ -52,6 +54,8 @@ func Main(catalog actions.Catalog) int {
 		return 0
 	case errors.Is(err, errFailed):
 		return exitFailed
+	case errors.Is(err, store.ErrNotFound):
+		err = fmt.Errorf("%w; howdah jobs lists those of %s", err, cmp.Or(c.settings.URL, c.settings.Home))
 	}
 	c.say("howdah: %v", err)
 	return exitRefused
@@ -65,6 +69,9 @@ func (c *cli) root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if !needsSettings(cmd) {
+				return nil
+			}
 			c.settings, err = loadSettings(cmd.Flags())
 			return err
 		},
@@ -87,8 +94,38 @@ func (c *cli) root() *cobra.Command {
 	group("Check and run workflows", c.validateCommand(), c.planCommand(), c.testCommand(), c.runCommand(), c.submitCommand())
 	group("Read jobs", c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand())
 	group("Steer a job", c.startCommand(), c.killCommand(), c.suspendCommand(), c.resumeCommand(), c.rerunCommand(), c.restoreCommand())
-	group("Operate a server", c.serverCommand(), c.tokenCommand(), c.backupCommand())
+	group("Operate a server", c.serverCommand(), c.tokenCommand(), c.backupCommand(), c.doctorCommand())
+	explainArguments(root)
 	return root
+}
+
+// needsSettings is false for cobra's own commands, so that a wrong setting does not hide the help.
+func needsSettings(cmd *cobra.Command) bool {
+	return cmd.HasParent() && (cmd.GroupID != "" || needsSettings(cmd.Parent()))
+}
+
+// explainArguments has a wrong number of arguments answered with the command's form.
+func explainArguments(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
+			cmd.Args = func(cmd *cobra.Command, args []string) error {
+				if check(cmd, args) != nil {
+					return fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
+				}
+				return nil
+			}
+		}
+		explainArguments(cmd)
+	}
+}
+
+// offer has a shell complete a flag with the given values.
+func offer[T ~string](cmd *cobra.Command, flag string, values ...T) {
+	choices := make([]cobra.Completion, len(values))
+	for i, value := range values {
+		choices[i] = string(value)
+	}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func version() string {

@@ -54,17 +54,26 @@ func (c *cli) jobsCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	term := func(flag, key, separator, usage string) {
-		flags.Func(flag, usage, func(value string) error {
-			terms[key] = append(terms[key], strings.Split(value, separator)...)
+	term := func(flag, key string, values func(string) []string, usage string) {
+		flags.Func(flag, usage, func(written string) error {
+			terms[key] = append(terms[key], values(written)...)
 			return nil
 		})
 	}
-	term("status", "status", ",", "only jobs with one of these `statuses`")
-	term("user", "user", ",", "only the jobs of these `users`")
-	term("name", "name", "\x00", "only jobs of this application `name`")
-	term("search", "text", "\x00", "only jobs whose name or user holds this `text`")
-	term("since", "startcreatedtime", "\x00", "only jobs made since this `time`: 2026-01-31T08:00Z, or an age such as -7d, -3h or -30m")
+	one := func(written string) []string { return []string{written} }
+	several := func(written string) []string { return strings.Split(written, ",") }
+	moment := func(written string) []string {
+		if !strings.Contains(written, "-") { // An age, which a filter writes as negative.
+			written = "-" + written
+		}
+		return one(written)
+	}
+	term("status", "status", several, "only jobs with one of these `statuses`")
+	term("user", "user", several, "only the jobs of these `users`")
+	term("name", "name", one, "only jobs of this application `name`")
+	term("search", "text", one, "only jobs whose name or user holds this `text`")
+	term("since", "startcreatedtime", moment, "only jobs made since this `time`: 2026-01-31T08:00Z, or an age such as 7d, 3h or 30m")
+	offer(cmd, "status", store.JobStatuses...)
 	flags.IntVar(&page.Limit, "limit", 50, "how many to show")
 	flags.IntVar(&page.Offset, "offset", 0, "how many to pass over")
 	return cmd
@@ -90,17 +99,15 @@ func (c *cli) jobCommand(use, short string, maxArgs int, run func(jobCall) error
 		Args:              cobra.RangeArgs(1, maxArgs),
 		ValidArgsFunction: c.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			call := jobCall{ctx: cmd.Context(), id: strings.TrimSpace(args[0])}
+			call := jobCall{ctx: cmd.Context()}
 			if len(args) > 1 {
 				call.action = args[1]
 			}
 			if call.Service, err = c.service(call.ctx); err != nil {
 				return err
 			}
-			if call.id == lastJob {
-				if call.id, err = newestJob(call.ctx, call.Service); err != nil {
-					return err
-				}
+			if call.id, err = resolveID(call.ctx, call.Service, args[0]); err != nil {
+				return err
 			}
 			return run(call)
 		},
@@ -133,7 +140,10 @@ func (c *cli) ownerOf(call jobCall) (service.Service, error) {
 	return c.remote()
 }
 
-func newestJob(ctx context.Context, s service.Service) (string, error) {
+func resolveID(ctx context.Context, s service.Service, written string) (string, error) {
+	if id := strings.TrimSpace(written); id != lastJob {
+		return id, nil
+	}
 	list, err := s.Jobs(ctx, store.Filter{}, store.Page{Limit: 1})
 	if err != nil {
 		return "", err
@@ -153,7 +163,14 @@ func newestJob(ctx context.Context, s service.Service) (string, error) {
 // completeJob offers recent jobs, and then the actions of the one chosen.
 func (c *cli) completeJob(cmd *cobra.Command, args []string, _ string) (choices []cobra.Completion, _ cobra.ShellCompDirective) {
 	ctx := cmd.Context()
-	s, err := c.service(ctx)
+	var s service.Service
+	var err error
+	if c.settings, err = loadSettings(cmd.Flags()); err == nil {
+		s, err = c.service(ctx)
+	}
+	if err == nil && len(args) > 0 {
+		args[0], err = resolveID(ctx, s, args[0])
+	}
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

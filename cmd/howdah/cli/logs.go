@@ -36,27 +36,11 @@ func (c *cli) logsCommand() *cobra.Command {
 		if c.json && follow {
 			return errors.New("--json prints one value, so it cannot follow")
 		}
-		for {
-			job, err := call.Job(call.ctx, call.id)
-			if err != nil {
-				return err
-			}
-			l.last = !follow || job.Status.Ended() || job.Interrupted || l.actionEnded(job)
-			attempts, err := l.choose(job, "", l.last)
-			if err != nil {
-				return err
-			}
-			if c.json {
-				return l.printJSON(c, attempts)
-			}
-			if err := errors.Join(l.print(attempts), l.out.Flush()); err != nil || l.last {
-				return err
-			}
-			time.Sleep(followInterval)
-		}
+		return l.show(c, follow)
 	})
 	cmd.Flags().IntVar(&l.attempt, "attempt", 0, "only the attempt with this `number`")
 	cmd.Flags().StringVar(&l.stream, "stream", "", "only stdout or only stderr, with no headings")
+	offer(cmd, "stream", launcher.Stdout, launcher.Stderr)
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the job or the action ends")
 	return cmd
 }
@@ -76,6 +60,27 @@ type logReader struct {
 	// current is the log under the last heading, and midLine says that it stopped within a line.
 	current service.Log
 	midLine bool
+}
+
+func (l *logReader) show(c *cli, follow bool) error {
+	for {
+		job, err := l.Job(l.ctx, l.id)
+		if err != nil {
+			return err
+		}
+		l.last = !follow || job.Status.Ended() || job.Interrupted || l.actionEnded(job)
+		attempts, err := l.choose(job, "", l.last)
+		if err != nil {
+			return err
+		}
+		if c.json {
+			return l.printJSON(c, attempts)
+		}
+		if err := errors.Join(l.print(attempts), l.out.Flush()); err != nil || l.last {
+			return err
+		}
+		time.Sleep(followInterval)
+	}
 }
 
 // loggedAttempt is an attempt, under its action's name as seen from the top job.

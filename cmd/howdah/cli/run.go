@@ -101,5 +101,9 @@ func (c *cli) attend(ctx context.Context, s service.Service, id string, after in
 	if err != nil {
 		return err
 	}
-	return failedIf(job.Status != store.JobSucceeded, c.result(job, func(out *printer) { printVerdict(out, job) }))
+	// The exit status is the job's, even if nobody reads the rest.
+	if err = c.result(job, func(out *printer) { printVerdict(out, job) }); errors.Is(err, syscall.EPIPE) {
+		err = nil
+	}
+	return failedIf(job.Status != store.JobSucceeded, err)
 }

@@ -48,6 +48,8 @@ func (c *cli) serverCommand() *cobra.Command {
 	flags.Int("retention-days", defaultRetentionDays, "remove jobs this many days after their end; 0 keeps them")
 	flags.String("log-level", "info", "debug, info, warn or error")
 	flags.String("log-format", "text", "text or json")
+	offer(cmd, "log-level", "debug", "info", "warn", "error")
+	offer(cmd, "log-format", "text", "json")
 	addSiteFlags(cmd)
 	addRunnerFlags(cmd)
 	return cmd

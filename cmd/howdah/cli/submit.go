@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -49,6 +50,9 @@ func (c *cli) submit(ctx context.Context, properties workflows.Properties, flags
 	to, err := c.remote()
 	if err != nil {
 		return err
+	}
+	if c.settings.Sandbox != "" && (to.own == nil || to.own.Sandbox == "") {
+		return errors.New("a sandbox is set, and the server may use the real cluster; rehearse with howdah run, or unset the sandbox")
 	}
 	to.As = flags.as
 	if user := properties[workflows.UserProperty]; user.Origin == originFlag && user.Value != flags.as {
