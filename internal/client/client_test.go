@@ -46,7 +46,7 @@ func TestAWaitOutlastsARestart(t *testing.T) {
 	go func() { waited <- c.Wait(t.Context(), id) }()
 
 	s.Stop()
-	<-away
+	require.Error(t, <-away)
 	require.ErrorIs(t, c.Control(t.Context(), id, engine.Kill), client.ErrUnreachable, "a command is not kept for later")
 	s.Restart()
 	s.Write("go", "")

@@ -237,7 +237,7 @@ func TestErrorsKeepTheirIdentities(t *testing.T) {
 		for code, err := range map[string]error{"E0504": missing, "E0807": unknown} {
 			require.ErrorAs(t, err, new(*engine.Refusal))
 			assert.Equal(t, code, app.CodeOf(err, ""))
-			assert.ErrorContains(t, err, code)
+			require.ErrorContains(t, err, code)
 		}
 
 		s.submit(false, properties)

@@ -3,11 +3,13 @@ package servertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -104,10 +106,7 @@ func (s *Server) Restart() {
 	go func() { served <- srv.Serve(ctx, options) }()
 	s.stop = sync.OnceFunc(func() {
 		cancel()
-		assert.NoError(t, <-served)
-		for _, closer := range []func() error{e.Close, parts.Runner.Close, jobs.Close, srv.Close, log.Close} {
-			assert.NoError(t, closer())
-		}
+		assert.NoError(t, errors.Join(<-served, e.Close(), parts.Runner.Close(), jobs.Close(), srv.Close(), log.Close()))
 	})
 	Eventually(t, "the server has said where it is", func() bool { _, err := server.Find(h); return err == nil })
 	s.AdminToken, err = auth.AdminToken(h)
@@ -172,8 +171,8 @@ func Properties(settings ...string) workflows.Properties {
 // An error leads to the kill node "fail".
 func Chain(name string, bodies ...string) string {
 	next, nodes := "end", ""
-	for i := len(bodies) - 1; i >= 0; i-- {
-		nodes = fmt.Sprintf(`<action name="a%d">%s<ok to="%s"/><error to="fail"/></action>`, i, bodies[i], next) + "\n" + nodes
+	for i, body := range slices.Backward(bodies) {
+		nodes = fmt.Sprintf(`<action name="a%d">%s<ok to="%s"/><error to="fail"/></action>`, i, body, next) + "\n" + nodes
 		next = fmt.Sprint("a", i)
 	}
 	return fmt.Sprintf(`<workflow-app xmlns="uri:oozie:workflow:1.0" name="%s"><start to="%s"/>
