@@ -14,7 +14,7 @@ import (
 	"github.com/howdah-project/howdah/dfs"
 )
 
-const howToStart = `start the test cluster with: testdata/cluster/cluster up hdfs standby erasure && eval "$(testdata/cluster/cluster env)"`
+const howToStart = `start the test cluster with: testdata/cluster/cluster up hdfs standby erasure yarn && eval "$(testdata/cluster/cluster env)"`
 
 // ConfDir returns the folder of the cluster's site files.
 func ConfDir(t testing.TB) string {
