@@ -53,25 +53,22 @@ func masterCommand(site hadoop.Conf) string {
 		"$JAVA_HOME/bin/java", "-Djava.io.tmpdir=$PWD/tmp", "-Dlog4j.configuration=container-log4j.properties",
 		"-Dyarn.app.container.log.dir=" + yarn.LogDir, "-Dyarn.app.container.log.filesize=0",
 		"-Dhadoop.root.logger=INFO,CLA", "-Dhadoop.root.logfile=syslog",
-		site.First("yarn.app.mapreduce.am.admin-command-opts"), masterJVM, addOpens(site),
+		site.First("yarn.app.mapreduce.am.admin-command-opts"), masterJVM,
 		"org.apache.hadoop.mapreduce.v2.app.MRAppMaster", "1>" + yarn.LogDir + "/stdout", "2>" + yarn.LogDir + "/stderr",
 	}, " ")
 }
 
-// addOpens returns the marker for the options that Java 17 needs, if the site
-// asks for it. A NodeManager before 3.4.1 would take it for a redirection.
-func addOpens(site hadoop.Conf) string {
-	if strings.EqualFold(site.First("mapreduce.jvm.add-opens-as-default"), "true") {
-		return "<ADD_OPENS>"
-	}
-	return ""
-}
+// moduleOptions let the master run on Java 17. They go in a variable that Java 8 ignores.
+const moduleOptions = "--add-opens=java.base/java.lang=ALL-UNNAMED " +
+	"--add-exports=java.base/sun.net.dns=ALL-UNNAMED --add-exports=java.base/sun.net.util=ALL-UNNAMED"
 
 var assignment = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=([^,]*)`)
 
 // masterEnv follows the Java client: a list of assignments, then one property per variable, the admin's last.
 func masterEnv(site hadoop.Conf) map[string]string {
-	env := map[string]string{"SHELL": cmp.Or(site.First("mapreduce.admin.user.shell"), "/bin/bash"), "LD_LIBRARY_PATH": "$PWD"}
+	env := map[string]string{
+		"SHELL": cmp.Or(site.First("mapreduce.admin.user.shell"), "/bin/bash"), "LD_LIBRARY_PATH": "$PWD", "JDK_JAVA_OPTIONS": moduleOptions,
+	}
 	classPath := []string{"$PWD"}
 	if site.First(keyFramework) == "" {
 		classPath = append(classPath, yarnClassPath(site)...)

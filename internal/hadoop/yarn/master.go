@@ -125,12 +125,19 @@ func (m *Master) Finish(ctx context.Context, status FinalStatus, diagnostics str
 	m.stopBeating()
 	<-m.stopped
 	request := hadoop.Message{}.WithText(1, strings.ToValidUTF8(diagnostics, "?")).WithUint(3, uint64(code))
+	tries := 0
 	err := persist(ctx, func(ctx context.Context) error {
+		tries++
 		reply, err := m.callRegistered(ctx, "finishApplicationMaster", func() hadoop.Message { return request })
-		if err == nil && !reply.Bool(1) {
+		switch stored := reply.Bool(1); {
+		case err != nil:
+			return err
+		case !stored:
 			return errNotStored
+		case tries == 1: // Storing starts with the first call, so that is another outcome.
+			return ErrLost
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("reporting the application's outcome: %w", err)

@@ -93,7 +93,10 @@ func (s site) addresses(p port) ([]string, error) {
 
 // hostIn returns the host of an address, or "" if it is a wildcard or an unbound variable.
 func hostIn(address string) string {
-	host := (&url.URL{Host: address}).Hostname()
+	host := address
+	if net.ParseIP(address) == nil {
+		host = (&url.URL{Host: address}).Hostname()
+	}
 	if net.ParseIP(host).IsUnspecified() || strings.Contains(host, "${") {
 		return ""
 	}

@@ -43,23 +43,9 @@ func (c *Client) stop(ctx context.Context, id string) error {
 	case !app.Finished.IsZero() && time.Since(app.Finished) > 2*c.site.millis("yarn.nm.liveness-monitor.expiry-interval-ms", 10*time.Minute):
 		return nil // every node has been told since, or is lost
 	default:
-		suspect = func(string) bool { return app.MasterNode != "" }
+		suspect = func(string) bool { return app.MasterNode != "" || app.MemorySeconds > 0 }
 	}
-	// The second look also catches a container whose launch was under way.
-	if err := c.awaitNodes(ctx, id, suspect); err != nil {
-		return err
-	}
-	for {
-		if err := sleep(ctx, c.killDelay()); err != nil {
-			return err
-		}
-		if obstacle, err := c.obstacle(ctx, id, suspect); err != nil || obstacle == nil {
-			return err
-		}
-		if err := c.awaitNodes(ctx, id, suspect); err != nil {
-			return err
-		}
-	}
+	return c.awaitNodes(ctx, id, suspect)
 }
 
 // killAndWait ends a live application, and returns a test for the nodes where it had containers.
@@ -110,18 +96,26 @@ func (c *Client) nodesInUse(ctx context.Context, id string) ([]string, error) {
 	return nodes, nil
 }
 
-// awaitNodes returns once no node shows a live container of an application.
+// awaitNodes returns once no node has shown a live container of an application
+// twice running. The pause between the two outlasts a container's last
+// processes, and the second look catches a launch that was under way.
 func (c *Client) awaitNodes(ctx context.Context, id string, suspect func(node string) bool) error {
 	var last error
-	for wait := stopPoll; ; wait = min(wait*5/4, 5*time.Second) {
+	for wait, wasClear := stopPoll, false; ; wait = min(wait*5/4, 5*time.Second) {
 		obstacle, err := c.obstacle(ctx, id, suspect)
-		if err == nil && obstacle != nil {
-			last, err = obstacle, sleep(ctx, wait)
+		switch {
+		case err != nil:
+		case obstacle != nil:
+			wasClear, last, err = false, obstacle, sleep(ctx, wait)
+		case wasClear:
+			return nil
+		default:
+			wasClear, last, err = true, nil, sleep(ctx, c.killDelay())
 		}
-		if last != nil && ctx.Err() != nil {
-			return fmt.Errorf("%w: %w", last, ctx.Err())
+		if err != nil && last != nil && ctx.Err() != nil {
+			return fmt.Errorf("%w: %w", last, err)
 		}
-		if err != nil || obstacle == nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -182,9 +182,11 @@ func (s Submission) request() submissionRequest {
 	for link, file := range s.LocalResources {
 		r.Container.Files.add(link, file.request())
 	}
-	// An ACL that is left out means "*", and a single space means nobody.
-	r.Container.ACLs.add("VIEW_APP", cmp.Or(s.ViewACL, " "))
-	r.Container.ACLs.add("MODIFY_APP", cmp.Or(s.ModifyACL, " "))
+	for access, acl := range map[string]string{"VIEW_APP": s.ViewACL, "MODIFY_APP": s.ModifyACL} {
+		if acl != "" {
+			r.Container.ACLs.add(access, acl)
+		}
+	}
 	return r
 }
 
