@@ -106,6 +106,7 @@ func (j *job) enter(name, fork string) {
 		n = earlier
 		n.Skip = false
 	case earlier != nil:
+		delete(j.dirty, earlier) // It would be written under the same name.
 		n.Attempts, n.Journal, n.Child = earlier.Attempts, earlier.Journal.Rewound(), earlier.Child
 	}
 	j.Nodes++
