@@ -146,3 +146,26 @@ func BenchmarkYARN(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkMapReduce sets one shell action under --runner mapreduce beside a bare
+// streaming job of one task.
+func BenchmarkMapReduce(b *testing.B) {
+	ours := startHowdah(b, "--runner", "mapreduce")
+	single := workload{"single", shape{steps: 1}, fmt.Sprintf(shellBody, "<exec>true</exec>"), 1}
+	single.onYARN(b, ours)
+	var action, bare []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		testcluster.RunBareStreamingJob(b)
+		bare = append(bare, time.Since(start))
+		time.Sleep(masterLingers)
+		elapsed, _ := single.onYARN(b, ours)
+		action = append(action, elapsed)
+		time.Sleep(masterLingers)
+	}
+	b.ReportMetric(median(action).Seconds(), "s/howdah")
+	b.ReportMetric(median(bare).Seconds(), "s/bare")
+}
+
+// masterLingers is how long a MapReduce master stays after its job.
+const masterLingers = 6 * time.Second

@@ -146,6 +146,3 @@ func TestTrashAndRestore(t *testing.T) {
 	assert.Equal(t, dfstest.Tree{"out/a": "123", "out/b": "45", "taken/c": "old"}, w.dump(""), report)
 	assert.Equal(t, 2, strings.Count(w.howdah("history", "last").stdout.String(), `"type":"RESTORED"`))
 }
-
-// control runs the test cluster's own script.
-func control(t *testing.T, args ...string) { tool(t, "../testdata/cluster/cluster", args...) }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/howdah-project/howdah/internal/home"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/internal/testcluster"
 )
 
 // The state folder is a small file system in a mount namespace of the server's own.
@@ -58,8 +59,8 @@ func TestANameNodeThatGoesAwayIsWaitedFor(t *testing.T) {
 	o.startServer()
 	o.underLoad(func() {
 		o.awaitRuns(10)
-		control(t, "crash", "namenode")
-		defer control(t, "up", "hdfs")
+		testcluster.Control(t, "crash", "namenode")
+		defer testcluster.Control(t, "up", "hdfs")
 		o.eventually("status says what a job waits for", func() bool {
 			running, err := o.Jobs(t.Context(), store.Filter{Statuses: []store.JobStatus{store.JobRunning}}, store.Page{Limit: 1})
 			require.NoError(t, err)

@@ -109,7 +109,9 @@ func (c *Client) Application(ctx context.Context, id string) (Application, error
 	var reply struct{ App applicationReply }
 	err := checkID(id)
 	if err == nil {
-		err = c.get(ctx, "/apps/"+id, url.Values{"deSelects": {"resourceRequests"}}, &reply)
+		err = c.aboutApplication(ctx, func() error {
+			return c.get(ctx, "/apps/"+id, url.Values{"deSelects": {"resourceRequests"}}, &reply)
+		})
 	}
 	if err != nil {
 		return Application{}, fmt.Errorf("reading %s: %w", id, err)
@@ -149,6 +151,9 @@ func (c *Client) Applications(ctx context.Context, q Query) ([]Application, erro
 	}
 	err := checkTags(q.Tags)
 	if err == nil {
+		err = c.recovered(ctx)
+	}
+	if err == nil {
 		err = c.get(ctx, "/apps", q.values(), &reply)
 	}
 	if err != nil {
@@ -166,7 +171,9 @@ func (c *Client) Applications(ctx context.Context, q Query) ([]Application, erro
 func (c *Client) Kill(ctx context.Context, id string) error {
 	err := checkID(id)
 	if err == nil {
-		err = c.call(ctx, http.MethodPut, url.URL{Path: clusterPath + "/apps/" + id + "/state"}, map[string]State{"state": StateKilled}, &struct{}{})
+		err = c.aboutApplication(ctx, func() error {
+			return c.call(ctx, http.MethodPut, url.URL{Path: clusterPath + "/apps/" + id + "/state"}, map[string]State{"state": StateKilled}, &struct{}{})
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("killing %s: %w", id, err)

@@ -71,6 +71,10 @@ func (c *Client) call(ctx context.Context, method string, target url.URL, reques
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if info, ok := reply.(*infoReply); ok && err == nil && !info.isActive() {
+			failures = append(failures, target.Host+": it is "+strings.ToLower(info.ClusterInfo.HAState))
+			continue
+		}
 		if answered(err) {
 			c.active.Store(int64(slices.Index(c.managers, target.Host)))
 			return classify(err)
@@ -159,4 +163,27 @@ func (c *Client) ask(ctx context.Context, who, address string, target url.URL, r
 		return classify(err)
 	}
 	return fmt.Errorf("%w: no answer from %s at %s: %w", ErrUnavailable, who, address, err)
+}
+
+type infoReply struct{ ClusterInfo struct{ HAState string } }
+
+func (r *infoReply) isActive() bool {
+	return r.ClusterInfo.HAState == "ACTIVE" || r.ClusterInfo.HAState == ""
+}
+
+// recovered returns nil once the ResourceManager has all its applications back. For
+// a moment after it starts, it answers as if there were none.
+func (c *Client) recovered(ctx context.Context) error {
+	return c.get(ctx, "/info", nil, new(infoReply))
+}
+
+// aboutApplication makes a call, and believes a 404 only from a ResourceManager that has recovered.
+func (c *Client) aboutApplication(ctx context.Context, call func() error) error {
+	if err := call(); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if err := c.recovered(ctx); err != nil {
+		return err
+	}
+	return call()
 }

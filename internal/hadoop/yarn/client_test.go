@@ -156,3 +156,23 @@ func TestStopCatchesALateLaunchOnAnyNode(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	require.ErrorContains(t, err, "container_e07_1_0001_01_000002 still runs on 127.0.0.1:")
 }
+
+func TestAManagerThatIsRecoveringIsNotBelieved(t *testing.T) {
+	address, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/info"):
+			say(http.StatusOK, `{"clusterInfo":{"haState":"INITIALIZING"}}`, "Content-Type", "application/json")(w, r)
+		case strings.HasSuffix(r.URL.Path, "/apps"):
+			say(http.StatusOK, `{"apps":{}}`, "Content-Type", "application/json")(w, r)
+		default:
+			http.NotFound(w, r)
+		}
+	})
+	client := clientOf(t, address)
+	_, err := client.Applications(t.Context(), yarn.Query{})
+	require.ErrorIs(t, err, yarn.ErrUnavailable)
+	require.ErrorContains(t, err, "initializing")
+	_, err = client.Application(t.Context(), "application_1_0001")
+	require.ErrorIs(t, err, yarn.ErrUnavailable)
+	require.ErrorIs(t, client.Stop(t.Context(), "application_1_0001"), yarn.ErrUnavailable)
+}
