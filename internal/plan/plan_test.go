@@ -81,14 +81,19 @@ func TestGuardsAndRunTimeValues(t *testing.T) {
 		guard   prepare.Rule
 		runTime bool
 	}{
-		`<delete path="/data/${wf:conf('day')}"/>`:                              {prepare.RuleEmptyValue, false},
-		`<delete path="/data/${wf:conf('day')}/${wf:id()}"/>`:                   {prepare.RuleEmptyValue, true},
-		`<delete path="hcat://m:9083/db/t/dt=${wf:conf('day')};r=${wf:id()}"/>`: {prepare.RuleEmptyValue, true},
-		`<delete path="/data/${wf:conf('prefix')}${wf:id()}"/>`:                 {"", true},
-		`<delete path="hcat://m:9083/db/t/dt=${wf:actionData('a')['k=;']}"/>`:   {"", true},
-		`<chmod path="/data" permissions="${wf:actionData('a')['mode']}"/>`:     {"", true},
-		`<delete path="${wf:appPath()}"/>`:                                      {prepare.RuleProtected, false},
-		`<copy source="/data" target="/data/c"/>`:                               {prepare.RuleOwnSource, false},
+		`<delete path="/data/${wf:conf('day')}"/>`:                                     {prepare.RuleEmptyValue, false},
+		`<delete path="/data/${wf:conf('day')}/${wf:id()}"/>`:                          {prepare.RuleEmptyValue, true},
+		`<delete path="hcat://m:9083/db/t/dt=${wf:conf('day')};r=${wf:id()}"/>`:        {prepare.RuleEmptyValue, true},
+		`<delete path="/data/${concat(concat(wf:conf('day'), '/'), wf:id())}"/>`:       {prepare.RuleEmptyValue, true},
+		`<delete path="${trim(concat(concat(wf:id(), '/'), wf:conf('day')))}"/>`:       {prepare.RuleEmptyValue, true},
+		`<delete path="/data/${wf:id() += '/' += wf:conf('day') += '*'}"/>`:            {prepare.RuleEmptyValue, true},
+		`<delete path="/data/${concat(wf:conf('prefix'), wf:id())}"/>`:                 {"", true},
+		`<delete path="/data/${concat(wf:actionData('a')['/'], wf:conf('suffix'))}"/>`: {"", true},
+		`<delete path="/data/${wf:conf('prefix')}${wf:id()}"/>`:                        {"", true},
+		`<delete path="hcat://m:9083/db/t/dt=${wf:actionData('a')['k=;']}"/>`:          {"", true},
+		`<chmod path="/data" permissions="${wf:actionData('a')['mode']}"/>`:            {"", true},
+		`<delete path="${wf:appPath()}"/>`:                                             {prepare.RuleProtected, false},
+		`<copy source="/data" target="/data/c"/>`:                                      {prepare.RuleOwnSource, false},
 	} {
 		p, ops := planOfBlock(t, xml)
 		assert.Equal(t, want.guard, ops[0].Guard, xml)

@@ -44,6 +44,8 @@ func (n *call) eval(e *evaluator) (Value, error) {
 	for i, param := range f.Params {
 		switch {
 		case param == Any:
+		case param == Piece:
+			args[i] = e.piece(args[i], n.args[i])
 		case IsUnknown(args[i]):
 			return Unknown{}, nil
 		case param == Filler && is[*literal](n.args[i]):

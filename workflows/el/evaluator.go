@@ -26,6 +26,8 @@ type evaluator struct {
 	// locals are the arguments of the lambdas being called.
 	locals              map[string]Value
 	depth, steps, built int
+	// pieced says that an unknown value has been joined with other text.
+	pieced bool
 }
 
 func (e *evaluator) run() (prepare.Text, error) {
@@ -38,7 +40,7 @@ func (e *evaluator) run() (prepare.Text, error) {
 	switch {
 	case err != nil:
 		return prepare.Text{}, err
-	case is[Unknown](v):
+	case is[Unknown](v), e.pieced && IsUnknown(v) && len(ToText(v).Holes) == 0:
 		return prepare.Text{Value: e.part.text, Pending: true}, nil
 	}
 	return MarkBlank(ToText(v), e.part.text), nil
@@ -108,4 +110,13 @@ func (e *evaluator) note(format string, args ...any) {
 // operandText converts the value of n for joining with other text.
 func operandText(v Value, n node) prepare.Text {
 	return MarkBlank(ToText(v), "${"+n.source()+"}")
+}
+
+// piece is operandText for a value that may be unknown, which then shows as it was written.
+func (e *evaluator) piece(v Value, n node) prepare.Text {
+	e.pieced = e.pieced || IsUnknown(v)
+	if is[Unknown](v) {
+		return prepare.Text{Value: "${" + n.source() + "}", Pending: true}
+	}
+	return operandText(v, n)
 }

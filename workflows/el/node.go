@@ -90,10 +90,10 @@ func (n *binary) eval(e *evaluator) (Value, error) {
 	switch {
 	case err != nil || n.operator == ";":
 		return b, err
+	case n.operator == "+=":
+		return prepare.Concat(e.piece(a, n.left), e.piece(b, n.right)), nil
 	case IsUnknown(a) || IsUnknown(b):
 		return Unknown{}, nil
-	case n.operator == "+=":
-		return prepare.Concat(operandText(a, n.left), operandText(b, n.right)), nil
 	case strings.ContainsAny(n.operator, "+-*/%"):
 		return arithmetic(n.operator, a, b)
 	}

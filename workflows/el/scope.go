@@ -42,13 +42,16 @@ const (
 	// Filler is a String for which an empty literal is no hole, because writing it
 	// is the usual way to remove something.
 	Filler
+	// Piece is a String that goes into the result as it is. An unknown one is passed
+	// as pending text, so that a dry run sees the holes beside it.
+	Piece
 )
 
 // Args are the converted arguments of a call.
 type Args []Value
 
-// Text returns a [String] or [Filler] argument.
+// Text returns any but an [Any] argument.
 func (a Args) Text(i int) prepare.Text { return a[i].(prepare.Text) }
 
-// String returns a [String] or [Filler] argument without its holes.
+// String returns any but an [Any] argument without its holes.
 func (a Args) String(i int) string { return a.Text(i).Value }

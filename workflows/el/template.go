@@ -121,8 +121,9 @@ func (s Syntax) find(text string, at int) int {
 }
 
 // Evaluate returns the template's text. An expression that gives nothing, or only
-// blanks, leaves a hole. One whose value is unknown stays as written, and makes
-// the text pending. The error joins an [*Error] for each expression that fails.
+// blanks, leaves a hole. One whose value is unknown makes the text pending, and stays
+// as written unless a hole in it is known. The error joins an [*Error] for each
+// expression that fails.
 func (t *Template) Evaluate(scope Scope) (prepare.Text, error) {
 	texts := make([]prepare.Text, len(t.parts))
 	var failures []error

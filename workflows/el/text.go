@@ -14,8 +14,8 @@ import (
 func TextFunctions() map[string]Function {
 	return map[string]Function{
 		"firstNotNull": {[]Param{Any, Any}, firstNotNull},
-		"concat":       {[]Param{String, String}, concat},
-		"trim":         {[]Param{String}, trim},
+		"concat":       {[]Param{Piece, Piece}, concat},
+		"trim":         {[]Param{Piece}, trim},
 		"urlEncode":    {[]Param{String}, urlEncode},
 		"replaceAll":   {[]Param{String, String, Filler}, replaceAll},
 		"appendAll":    {[]Param{String, Filler, Filler}, appendAll},
