@@ -133,7 +133,7 @@ func TestTheTrashIsHadoops(t *testing.T) {
 	hadoopFS(t, user, "-rm", dir.Name+"/theirs")
 	hadoopFS(t, user, "-expunge")
 
-	found, err := dfs.FindInTrash(ctx, fsys, location, deletedAt)
+	found, err := dfs.FindInTrash(ctx, fsys, location, deletedAt, dfs.Usage{Files: 1, Bytes: 1})
 	require.NoError(t, err)
 	assert.NotEqual(t, location, found)
 	assert.Equal(t, dfstest.Tree{"ours": "1", "theirs": "2"}, dfstest.Dump(t, fsys, path.Dir(found)))

@@ -107,15 +107,18 @@ func trashSuffix() string {
 // ahead of the NameNode's.
 const trashClockSlack = time.Minute
 
+// ErrLaterDeletion says that the trash has the name that was asked for, but with other data.
+var ErrLaterDeletion = errors.New("it seems to be from a later delete of that path; move it back yourself if you want it")
+
 // FindInTrash returns the present name of what [MoveToTrash] put at location at
-// about deletedAt, which may since have moved into a checkpoint. If it is gone
-// the error is [fs.ErrNotExist].
+// about deletedAt, which may since have moved into a checkpoint. held is what it
+// held then. If it is gone the error is [fs.ErrNotExist] or [ErrLaterDeletion].
 //
 // Deletions of one name can lie in several checkpoints. Their names are times in
 // the NameNode's zone, which a client cannot know, so it goes by the time that a
 // deletion leaves on the folder it lands in: the nearest to deletedAt, and none
-// from clearly before. Once the right one has expired that can be a later one.
-func FindInTrash(ctx context.Context, fsys FS, location string, deletedAt time.Time) (string, error) {
+// from clearly before.
+func FindInTrash(ctx context.Context, fsys FS, location string, deletedAt time.Time, held Usage) (string, error) {
 	root, name, ok := strings.Cut(location, "/"+currentTrash+"/")
 	if !ok {
 		return "", pathError("find in the trash", location, reasonError{fs.ErrInvalid, "it is not a name in the trash"})
@@ -142,7 +145,34 @@ func FindInTrash(ctx context.Context, fsys FS, location string, deletedAt time.T
 	if best == "" {
 		return "", pathError("find in the trash", location, reasonError{fs.ErrNotExist, "it has been restored, or the trash has been emptied"})
 	}
+	if err := checkNotLater(ctx, fsys, root, best, deletedAt.Add(trashClockSlack), held); err != nil {
+		return "", err
+	}
 	return best, nil
+}
+
+// checkNotLater accepts a name in the trash folder root that is unchanged since limit
+// and holds what it should. Later deletions from below a folder land in it and change
+// it, so a folder also passes if its checkpoint had been begun by limit.
+func checkNotLater(ctx context.Context, fsys FS, root, name string, limit time.Time, held Usage) error {
+	info, err := Lstat(ctx, fsys, name)
+	if err != nil {
+		return err
+	}
+	usage, err := fsys.Usage(ctx, name)
+	if err != nil {
+		return err
+	}
+	same, old := usage.Files == held.Files && usage.Bytes == held.Bytes, !info.ModTime.After(limit)
+	if same && old {
+		return nil
+	}
+	for above := path.Dir(name); above != root && (same || info.IsDir()); above = path.Dir(above) {
+		if dir, err := fsys.Stat(ctx, above); err != nil || !dir.ModTime.After(limit) {
+			return err
+		}
+	}
+	return pathError("restore", name, ErrLaterDeletion)
 }
 
 // landingTime returns the latest time at which name can have come into its folder.

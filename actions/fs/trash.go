@@ -77,7 +77,7 @@ func (g *Group) Restore(ctx context.Context, deleted driver.Effect, at time.Time
 			return err
 		}
 	}
-	name, err := dfs.FindInTrash(ctx, target.fs, trash.name, at)
+	name, err := dfs.FindInTrash(ctx, target.fs, trash.name, at, dfs.Usage{Files: deleted.Files, Bytes: deleted.Bytes})
 	if err != nil {
 		return err
 	}

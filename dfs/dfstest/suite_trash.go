@@ -34,6 +34,8 @@ func (f *fixture) reads(content, absolute string) {
 	assert.Equal(f, content, string(data))
 }
 
+var oneByte = dfs.Usage{Files: 1, Bytes: 1}
+
 var trashChecks = []check{
 	{"Hadoop's layout and suffix", func(f *fixture) {
 		first := f.trashed("d/f", "1")
@@ -70,7 +72,7 @@ var trashChecks = []check{
 		})
 		for i := range files {
 			f.ok(errs[i])
-			found, err := dfs.FindInTrash(f.ctx, f.fs, dfs.TrashName(f.at(".Trash"), f.at("d/"+strconv.Itoa(i))), time.Now())
+			found, err := dfs.FindInTrash(f.ctx, f.fs, dfs.TrashName(f.at(".Trash"), f.at("d/"+strconv.Itoa(i))), time.Now(), oneByte)
 			f.ok(err)
 			f.reads("x", found)
 		}
@@ -81,6 +83,7 @@ var trashChecks = []check{
 		var location string
 		for n, checkpoint := range []string{"270101010000", "270101020000", "270101020000-1", ""} {
 			location = f.trashed("d/f", strconv.Itoa(n))
+			f.ok(f.fs.SetModTime(f.ctx, location, hour(n)))
 			// Later deletions from the same folder came in for another 40 minutes.
 			f.ok(f.fs.SetModTime(f.ctx, path.Dir(location), hour(n).Add(40*time.Minute)))
 			if checkpoint != "" {
@@ -88,10 +91,33 @@ var trashChecks = []check{
 			}
 		}
 		for n := range 4 {
-			found, err := dfs.FindInTrash(f.ctx, f.fs, location, hour(n))
+			found, err := dfs.FindInTrash(f.ctx, f.fs, location, hour(n), oneByte)
 			f.ok(err)
 			f.reads(strconv.Itoa(n), found)
 		}
-		f.fails(fs.ErrNotExist, errorOf(dfs.FindInTrash(f.ctx, f.fs, location, hour(4))))
+		f.fails(fs.ErrNotExist, errorOf(dfs.FindInTrash(f.ctx, f.fs, location, hour(4), oneByte)))
+	}},
+	{"FindInTrash takes no later deletion for one that has expired", func(f *fixture) {
+		deletedAt := time.Now().Add(-10 * time.Hour)
+		for _, name := range []string{"d/f", "d"} {
+			f.seed(Tree{"d/f": "x"})
+			location, err := f.trash(name)
+			f.ok(err)
+			f.fails(dfs.ErrLaterDeletion, errorOf(dfs.FindInTrash(f.ctx, f.fs, location, deletedAt, oneByte)))
+			// A move or a copy keeps an old time.
+			f.ok(f.fs.SetModTime(f.ctx, location, deletedAt))
+			f.fails(dfs.ErrLaterDeletion, errorOf(dfs.FindInTrash(f.ctx, f.fs, location, deletedAt, dfs.Usage{Files: 1, Bytes: 2})))
+			f.ok(errorOf(dfs.FindInTrash(f.ctx, f.fs, location, deletedAt, oneByte)))
+			f.ok(f.fs.RemoveAll(f.ctx, f.at(".Trash")))
+		}
+	}},
+	{"FindInTrash finds a folder in which later deletions have landed", func(f *fixture) {
+		deletedAt := time.Now().Add(-10 * time.Minute)
+		f.seed(Tree{"d/f": "x"})
+		location, err := f.trash("d")
+		f.ok(err)
+		f.ok(f.fs.SetModTime(f.ctx, f.at(".Trash/Current"), deletedAt))
+		f.trashed("d/g", "y")
+		f.ok(errorOf(dfs.FindInTrash(f.ctx, f.fs, location, deletedAt, oneByte)))
 	}},
 }
