@@ -1,11 +1,15 @@
 package fs_test
 
 import (
+	"fmt"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/howdah-project/howdah/dfs/dfstest"
 	"github.com/howdah-project/howdah/driver"
 	"github.com/howdah-project/howdah/prepare"
 )
@@ -80,4 +84,21 @@ func TestARetryOfARefusedMoveFailsAgain(t *testing.T) {
 		journal, err = p.runFrom(t, `<move source="@/s" target="@/t"/>`, journal.Rewound())
 		assert.Equal(t, "FS008", driver.Code(err))
 	}
+}
+
+func TestTheReviewOfARetryLooksAtEachOperationAFewTimes(t *testing.T) {
+	const moves = 50
+	p, hdfs := onFake(t)
+	var block strings.Builder
+	for i := range moves {
+		p.seed(t, tree{fmt.Sprint("s", i): ""})
+		fmt.Fprintf(&block, `<delete path="@/t%d"/><touchz path="@/s%[1]d"/><move source="@/s%[1]d" target="@/t%[1]d"/>`, i)
+	}
+	journal, err := p.runFrom(t, block.String(), driver.Journal{})
+	require.NoError(t, err)
+	var calls atomic.Int64
+	hdfs.Before(func(dfstest.Op, string) error { calls.Add(1); return nil })
+	_, err = p.runFrom(t, block.String(), journal.Rewound())
+	require.NoError(t, err)
+	assert.Less(t, calls.Load(), int64(30*moves))
 }

@@ -17,6 +17,7 @@ import (
 func (g *Group) Review(ctx context.Context, steps []driver.Checked) (int, error) {
 	b := review(steps)
 	destroys := slices.ContainsFunc(b, func(c driver.Checked) bool { _, ok := destroyedBy(c); return ok })
+	known := holdings{}
 	for k, step := range b {
 		if _, ok := transferOf(step); !ok || !destroys && step.Past != driver.Completed {
 			continue
@@ -31,7 +32,7 @@ func (g *Group) Review(ctx context.Context, steps []driver.Checked) (int, error)
 		if supply == whole {
 			continue
 		}
-		if i, held, err := b.findLoss(ctx, k, supply); err != nil {
+		if i, held, err := b.findLoss(ctx, k, supply, known); err != nil {
 			return i, err
 		} else if held != "" {
 			return i, driver.WithCode(codeNoSource, prepare.Refuse(prepare.RuleMovedData,
@@ -84,7 +85,7 @@ func (b review) excuse(ctx context.Context, k int) (supply, error) {
 // place, and that place, given that the transfer at k cannot supply it again. Of
 // several it returns the last, which is the nearest to k. It follows data that a
 // move would first carry elsewhere.
-func (b review) findLoss(ctx context.Context, k int, supply supply) (at int, held string, err error) {
+func (b review) findLoss(ctx context.Context, k int, supply supply, known holdings) (at int, held string, err error) {
 	end := len(b)
 	if supply == gone {
 		end = k // The block fails there.
@@ -98,9 +99,13 @@ func (b review) findLoss(ctx context.Context, k int, supply supply) (at int, hel
 		} else if !destroys {
 			continue
 		}
-		found, err := taken.holds(ctx, b.filledAfter(i, k), supply)
-		if err != nil {
-			return i, "", err
+		q := b.question(i, k, supply)
+		found, asked := known[q]
+		if !asked {
+			if found, err = taken.holds(ctx, b.filled(q), q.hollow); err != nil {
+				return i, "", err
+			}
+			known[q] = found
 		}
 		if found == "" && slices.ContainsFunc(carried, taken.mayMatchAlong) {
 			found = taken.String()
@@ -116,16 +121,32 @@ func (b review) findLoss(ctx context.Context, k int, supply supply) (at int, hel
 	return at, held, nil
 }
 
-// filledAfter returns the targets that operations after i may have filled. An attempt
-// that was cut off at k got no further. If the journal knows nothing of k, an
-// earlier job may have filled any.
-func (b review) filledAfter(i, k int) (targets []string) {
-	end := len(b)
+// question asks what the operation at i would take of the data that those after it,
+// and before end, have put in place.
+type question struct {
+	i, end int
+	// unrecorded counts operations of which the journal knows nothing.
+	unrecorded, hollow bool
+}
+
+// holdings keeps the answers, since most transfers of a block raise the same questions.
+type holdings map[question]string
+
+// question is the one that the transfer at k raises. An attempt that was cut off at
+// k got no further. If the journal knows nothing of k, an earlier job may have
+// filled any target.
+func (b review) question(i, k int, supply supply) question {
+	q := question{i, len(b), b[k].Past == driver.NoRecord, supply == hollow}
 	if b[k].Past == driver.Interrupted {
-		end = max(k, i) + 1
+		q.end = max(k, i) + 1
 	}
-	for _, later := range b[i+1 : end] {
-		if t, ok := transferOf(later); ok && (later.Past != driver.NoRecord || b[k].Past == driver.NoRecord) {
+	return q
+}
+
+// filled returns the targets that q is about.
+func (b review) filled(q question) (targets []string) {
+	for _, later := range b[q.i+1 : q.end] {
+		if t, ok := transferOf(later); ok && (later.Past != driver.NoRecord || q.unrecorded) {
 			targets = append(targets, t.target.name)
 		}
 	}
@@ -134,7 +155,7 @@ func (b review) filledAfter(i, k int) (targets []string) {
 
 // holds returns a match of p that has data at one of the targets, or "". Beside a
 // hollow source an empty file is no data: the block makes such files itself.
-func (p pattern) holds(ctx context.Context, targets []string, supply supply) (string, error) {
+func (p pattern) holds(ctx context.Context, targets []string, hollow bool) (string, error) {
 	if !slices.ContainsFunc(targets, p.mayMatchAlong) {
 		return "", nil
 	}
@@ -148,7 +169,7 @@ func (p pattern) holds(ctx context.Context, targets []string, supply supply) (st
 			if err != nil && !errors.Is(err, iofs.ErrNotExist) {
 				return "", err
 			}
-			if usage.Bytes > 0 || usage.Files > 0 && supply != hollow {
+			if usage.Bytes > 0 || usage.Files > 0 && !hollow {
 				return m.String(), nil
 			}
 		}
