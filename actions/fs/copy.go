@@ -49,9 +49,8 @@ func (g *Group) checkCopy(ctx context.Context, op prepare.Copy) (driver.Step, er
 
 // guardOwnSource refuses a copy into itself, whether or not its source exists yet.
 func (s copyStep) guardOwnSource(ctx context.Context, pairs []treecopy.Pair) error {
-	refusal := prepare.Refuse(prepare.RuleOwnSource, "the target %s is, or lies in, the source; choose a target outside it", s.target)
 	if s.source.fs == s.target.fs && s.source.covers(s.target.name) {
-		return refusal
+		return s.refuseOwnSource()
 	}
 	// Links, or two addresses of one cluster, can hide it. That takes a survey to tell.
 	if onDisk := isDisk(s.source.fs) && isDisk(s.target.fs); !onDisk && !s.source.mayMatchAlong(s.target.name) {
@@ -59,12 +58,16 @@ func (s copyStep) guardOwnSource(ctx context.Context, pairs []treecopy.Pair) err
 	}
 	_, err := treecopy.Preview(ctx, treecopy.Job{Pairs: pairs, Overwrite: true})
 	if errors.Is(err, treecopy.ErrIntoItself) {
-		return refusal
+		return s.refuseOwnSource()
 	}
 	if errors.Is(err, dfs.ErrUnavailable) {
 		return err
 	}
 	return nil // An earlier operation may put anything else right.
+}
+
+func (s copyStep) refuseOwnSource() error {
+	return prepare.Refuse(prepare.RuleOwnSource, "the target %s is, or lies in, the source; choose a target outside it", s.target)
 }
 
 // pairs says where each source goes, by a rule that gives the same answer before
@@ -152,6 +155,9 @@ func (s copyStep) Apply(ctx context.Context, task driver.Task) error {
 		}
 	}
 	stats, err := treecopy.Run(ctx, job)
+	if errors.Is(err, treecopy.ErrIntoItself) { // An earlier operation made the source, after the check.
+		return s.refuseOwnSource()
+	}
 	if errors.Is(err, treecopy.ErrDiffers) {
 		err = fmt.Errorf("%w; %s", err, overwriteHint)
 	}

@@ -146,6 +146,8 @@ func TestCopyIntoItselfByAnotherAddress(t *testing.T) {
 	})
 	p.seed(t, tree{"a/x": "1", "canary": ""})
 	p.refuses(t, prepare.RuleOwnSource, `<copy source="hdfs://nn@/a" target="hdfs://alias@/a/b"/>`)
+	err := p.run(t, `<copy source="@/a" target="@/new"/><copy source="hdfs://nn@/new" target="hdfs://alias@/new/b"/>`)
+	assert.Equal(t, prepare.RuleOwnSource, ruleOf(err), err)
 }
 
 // linkedSandbox returns a guarded sandbox with links in it, and a folder outside it that holds f.
