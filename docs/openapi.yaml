@@ -585,6 +585,11 @@ components:
         externalId: {type: string, description: The job of a sub-workflow.}
         counters: {$ref: "#/components/schemas/Counters"}
         statusText: {type: string}
+        application: {type: string, description: The launcher's application on YARN.}
+        container: {type: string}
+        node: {type: string}
+        diagnostics: {type: string}
+        children: {type: array, items: {type: string}, description: The YARN applications that the program started.}
 
     Event:
       description: A line of `howdah history`. Its other fields depend on its kind.

@@ -146,3 +146,22 @@ func TestTrashAndRestore(t *testing.T) {
 	assert.Equal(t, dfstest.Tree{"out/a": "123", "out/b": "45", "taken/c": "old"}, w.dump(""), report)
 	assert.Equal(t, 2, strings.Count(w.howdah("history", "last").stdout.String(), `"type":"RESTORED"`))
 }
+
+func TestRestoreReachesPastARerunThatFailed(t *testing.T) {
+	t.Parallel()
+	w := newClusterWorld(t).withSiteFiles()
+	w.write("app/workflow.xml", workflowXML("a", actionXML("a", w.shellXML(`<delete path="`+w.root.Name+`/out"/>`, "[ -e good ]"), "end")))
+	w.seed(dfstest.Tree{"out/part-0": "production"})
+	w.howdah("run", "app").expect(1)
+	w.seed(dfstest.Tree{"out/part-0": "junk"})
+	w.howdah("rerun", "last").expect(1)
+	w.howdah("restore", "last").expect(0)
+	assert.Equal(t, dfstest.Tree{"part-0": "production"}, w.dump("out"))
+
+	w.write("good", "")
+	w.howdah("rerun", "last").expect(0)
+	w.seed(dfstest.Tree{"out/part-0": "newer"})
+	w.howdah("rerun", "last").expect(0)
+	w.howdah("restore", "last").expect(0)
+	assert.Equal(t, dfstest.Tree{"part-0": "newer"}, w.dump("out"))
+}

@@ -29,7 +29,7 @@ const (
 	folderMode = 0o700
 	fileMode   = 0o600
 
-	maxFileSize = 4 << 30
+	maxFileSize = 256 << 20
 )
 
 // Dir is an action directory. After an outage, any of its methods can be called again.
@@ -38,8 +38,9 @@ type Dir struct {
 	fs   dfs.FS
 	name string
 	// yarn is nil where no attempt can have child applications.
-	yarn *yarn.Client
-	user string
+	yarn   *yarn.Client
+	user   string
+	onYARN bool
 	// application is that of the launcher which uses the directory, if it is on YARN.
 	application string
 }
@@ -51,7 +52,7 @@ func OpenDir(cluster *actions.Cluster, p dfs.Path) (Dir, error) {
 		return Dir{Path: p, fs: dfs.Local(), name: p.Name, yarn: cluster.YARN, user: cluster.User}, nil
 	}
 	fsys, name, err := cluster.Files.Resolve(p)
-	return Dir{Path: p, fs: fsys, name: name, yarn: cluster.YARN, user: cluster.User}, err
+	return Dir{Path: p, fs: fsys, name: name, yarn: cluster.YARN, user: cluster.User, onYARN: cluster.OnYARN()}, err
 }
 
 func (d Dir) at(segments ...string) string { return path.Join(d.name, path.Join(segments...)) }

@@ -94,6 +94,8 @@ type Progress struct {
 	MainStarted time.Time        `json:"mainStarted,omitzero"`
 	Counters    history.Counters `json:"counters,omitempty"`
 	StatusText  string           `json:"statusText,omitempty"`
+	// Children are the YARN applications that the program has been seen to start.
+	Children []string `json:"children,omitempty"`
 	// Waiting says what holds the attempt up.
 	Waiting string `json:"waiting,omitempty"`
 }

@@ -130,7 +130,9 @@ func (d Dir) Settle(ctx context.Context, a Attempt, reason string, waiting func(
 // not then show it dead, its lease is waited out.
 func (d Dir) stop(ctx context.Context, a Attempt, holder Holder, waiting func(string)) error {
 	container := holder.Container
-	if container.ID == "" {
+	if container.ID == "" && d.onYARN {
+		return nil // The job's user can write the file, so it must not name a process of this machine.
+	} else if container.ID == "" {
 		return holder.Process.Stop(ctx, StopGrace)
 	}
 	if err := d.fs.Rename(ctx, d.at(a.String(), holderFile), d.at(a.String(), revokedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -23,6 +23,8 @@ type Launcher struct {
 	Cluster *actions.Cluster
 	// Scratch is a folder of the launcher's own, for working folders and fetched files.
 	Scratch string
+	// Cache is a folder that outlives the launcher, for copies of the sharelib. Without it they go in Scratch.
+	Cache string
 	// Reaper says that the launcher has this process to itself and has adopted its
 	// orphans, so every child process is the attempt's.
 	Reaper bool

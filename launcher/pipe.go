@@ -20,6 +20,7 @@ type Hello struct {
 	Version int          `json:"version"`
 	Site    actions.Site `json:"site"`
 	Scratch string       `json:"scratch"`
+	Cache   string       `json:"cache,omitempty"`
 }
 
 // Notice is a launcher's word on the attempt in hand. With no field set, it says
@@ -47,7 +48,7 @@ func servePipe(ctx context.Context, catalog actions.Catalog, in io.Reader, out i
 	if err != nil {
 		return err
 	}
-	l := &Launcher{Catalog: catalog, Cluster: cluster, Scratch: hello.Scratch, Reaper: true}
+	l := &Launcher{Catalog: catalog, Cluster: cluster, Scratch: hello.Scratch, Cache: hello.Cache, Reaper: true}
 	defer func() { err = errors.Join(err, l.Close(), cluster.Close()) }()
 
 	var mu sync.Mutex

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -132,7 +133,7 @@ func (w *spoolWriter) snapshot() Progress {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p := w.progress
-	p.Counters, p.Waiting = p.Counters.Clone(), ""
+	p.Counters, p.Children, p.Waiting = p.Counters.Clone(), slices.Clone(p.Children), ""
 	return p
 }
 

@@ -128,7 +128,7 @@ func newStation(catalog actions.Catalog, posting Posting) (*station, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := actions.Connect(actions.Site{User: posting.User, ConfDir: conf})
+	cluster, err := actions.Connect(actions.Site{User: posting.User, ConfDir: conf, Runner: actions.RunnerYARN})
 	if err != nil {
 		return nil, err
 	}

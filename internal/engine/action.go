@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/howdah-project/howdah/actions"
@@ -140,6 +141,11 @@ func (j *job) recordResult(n *node, result launcher.Result) {
 
 func setProgress(a *store.Attempt, p launcher.Progress) {
 	a.Started, a.MainStarted, a.Counters, a.StatusText, a.Waiting = p.Started, p.MainStarted, p.Counters, p.StatusText, p.Waiting
+	a.Placement.Children = union(a.Placement.Children, p.Children)
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // externalStatus is what wf:actionExternalStatus() gives in Oozie.

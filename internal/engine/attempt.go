@@ -143,6 +143,7 @@ func (a *attempt) Waiting(reason string) {
 // Place implements [runner.Observer].
 func (a *attempt) Place(ctx context.Context, placement store.Placement) error {
 	return a.save(ctx, func(record *store.Attempt) {
+		placement.Children = union(record.Placement.Children, placement.Children)
 		if record.Placement = placement; a.node.ExternalID != placement.Application && placement.Application != "" {
 			a.node.ExternalID = placement.Application
 			a.job.touch(a.node)

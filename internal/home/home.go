@@ -5,10 +5,13 @@
 //	logs/JOB/ACTION/N/        the spool of each attempt
 //	actions/JOB/              action directories of jobs on the local disk
 //	work/JOB/                 launchers' working folders
+//	cache/                    copies of the sharelib
+//	uploads/                  applications that were sent to the server
 //	owners/ID                 a named pipe for each process that owns jobs
 package home
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,3 +54,11 @@ func (h Home) Actions() string { return h.Path("actions") }
 
 // Work holds launchers' scratch folders.
 func (h Home) Work() string { return h.Path("work") }
+
+// Uploads starts the name of each folder that holds an application which the user has sent to the server.
+func (h Home) Uploads(user string) string {
+	return h.Path("uploads", fmt.Sprintf("%.8x-", sha256.Sum256([]byte(user))))
+}
+
+// Cache holds copies of the sharelib.
+func (h Home) Cache() string { return h.Path("cache") }

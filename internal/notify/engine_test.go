@@ -14,7 +14,7 @@ import (
 	"github.com/howdah-project/howdah/internal/app"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/home"
-	"github.com/howdah-project/howdah/internal/runner"
+	localrunner "github.com/howdah-project/howdah/internal/runner/local"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/workflows"
 )
@@ -35,7 +35,7 @@ func TestAJobWithASubWorkflow(t *testing.T) {
 	require.NoError(t, err)
 	defer s.Close()
 	e, err := engine.New(engine.Options{
-		Home: h, Store: s, Runner: runner.NewLocal(runner.LocalOptions{Scratch: h.Work()}), Loader: &app.Loader{Catalog: actions.Builtin()},
+		Home: h, Store: s, Runner: localrunner.New(localrunner.Options{Scratch: h.Work()}), Loader: &app.Loader{Catalog: actions.Builtin()},
 		Logger: n.options.Logger, Connect: actions.Connect, Observe: n.Observe,
 	})
 	require.NoError(t, err)

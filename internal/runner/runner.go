@@ -4,6 +4,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/history"
@@ -56,4 +57,9 @@ type Observer interface {
 	Place(context.Context, store.Placement) error
 }
 
-func detached(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrDetached) }
+// QueueNotice is how long an attempt is queued before it says so. That spares one
+// which waits only briefly two writes to the store.
+const QueueNotice = 500 * time.Millisecond
+
+// Detached reports whether ctx has ended with [ErrDetached].
+func Detached(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrDetached) }

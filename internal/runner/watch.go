@@ -6,18 +6,19 @@ import (
 	"github.com/howdah-project/howdah/launcher"
 )
 
-// watch is one attempt, as it is being followed.
-type watch struct {
+// Watch is one attempt, as it is being followed.
+type Watch struct {
 	Attempt
 	Observer
 	events launcher.EventFollower
 }
 
-func newWatch(attempt Attempt, observer Observer) *watch {
-	return &watch{attempt, observer, launcher.EventFollower{Spool: attempt.Spool, Skip: attempt.Seen}}
+// NewWatch starts to follow an attempt, until Close.
+func NewWatch(attempt Attempt, observer Observer) *Watch {
+	return &Watch{attempt, observer, launcher.EventFollower{Spool: attempt.Spool, Skip: attempt.Seen}}
 }
 
-func (w *watch) passEvents() {
+func (w *Watch) passEvents() {
 	events, err := w.events.Next()
 	if err != nil {
 		slog.Error("cannot read an attempt's events", "spool", w.Spool, "error", err)
@@ -27,14 +28,16 @@ func (w *watch) passEvents() {
 	}
 }
 
-func (w *watch) catchUp() {
+// CatchUp passes on what is new in the spool.
+func (w *Watch) CatchUp() {
 	w.passEvents()
 	if progress, ok := w.Spool.Progress(); ok {
 		w.Progress(progress)
 	}
 }
 
-func (w *watch) close() {
+// Close passes on the last events.
+func (w *Watch) Close() {
 	w.passEvents()
 	w.events.Close()
 }

@@ -19,9 +19,8 @@ import (
 	"github.com/howdah-project/howdah/prepare"
 )
 
-// Restore implements [Service]. It undoes the latest run that deleted anything. Of
-// the deletes of one path it takes the first, since a retry deletes only what a
-// failed attempt left.
+// Restore implements [Service]. Of the deletes of one path it takes the first, since a
+// retry, or the rerun of a run that failed, deletes only what that failure left.
 func (l Local) Restore(ctx context.Context, id, action string) ([]view.Restored, error) {
 	snapshot, err := l.snapshot(ctx, id)
 	if err != nil {
@@ -63,15 +62,19 @@ type deletion struct {
 	restored bool
 }
 
-// deletes returns those of the job's latest run that has any, with its sub-workflows', in order.
+// deletes returns the job's and its sub-workflows', in order. A run that deletes
+// after one that succeeded has taken good output, so the list starts again there.
 func (l Local) deletes(ctx context.Context, job *store.Job, action string) ([]deletion, error) {
-	byRun, latest := map[int][]deletion{}, -1
+	var deletes []deletion
+	var succeeded bool
 	restored := map[history.Change]bool{}
 	for event, err := range l.Store.Events(ctx, job, 0) {
 		var found []deletion
 		switch {
 		case err != nil:
 			return nil, err
+		case event.Kind == history.KindJob && event.Status == string(store.JobSucceeded):
+			succeeded = true
 		case action != "" && event.Action != action:
 		case event.Type == history.Restored:
 			restored[restoreKey(event)] = true
@@ -82,11 +85,11 @@ func (l Local) deletes(ctx context.Context, job *store.Job, action string) ([]de
 				return nil, err
 			}
 		}
-		if len(found) > 0 {
-			byRun[event.Run], latest = append(byRun[event.Run], found...), event.Run
+		if len(found) > 0 && succeeded {
+			deletes, succeeded = nil, false
 		}
+		deletes = append(deletes, found...)
 	}
-	deletes := byRun[latest]
 	for i, d := range deletes {
 		deletes[i].restored = d.restored || d.Job == job.ID && restored[restoreKey(d.Event)]
 	}
@@ -96,7 +99,7 @@ func (l Local) deletes(ctx context.Context, job *store.Job, action string) ([]de
 
 // restoreKey tells a path's deletes apart by their attempt, as they may share a name in the trash.
 func restoreKey(e history.Event) history.Change {
-	return history.Change{Path: e.Path, Trash: e.Trash, Target: fmt.Sprint(e.Action, "#", e.Attempt)}
+	return history.Change{Path: e.Path, Trash: e.Trash, Target: fmt.Sprint(e.Target, " ", e.Action, "#", e.Attempt)}
 }
 
 func (l Local) childDeletes(ctx context.Context, id string) ([]deletion, error) {
@@ -113,6 +116,11 @@ func (l Local) childDeletes(ctx context.Context, id string) ([]deletion, error) 
 func firstOfEachPath(deletes []deletion) []deletion {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(deletes, func(d deletion) bool {
+		if d.Target != "" { // A table's or partition's folder, which is no part of its URI.
+			key := d.Path + " " + d.Target
+			defer func() { seen[key] = true }()
+			return seen[key]
+		}
 		name := path.Clean("/" + d.Path)
 		for above := name; above != "/"; above = path.Dir(above) {
 			if seen[above] {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/app"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/secret"
@@ -15,7 +16,19 @@ import (
 // MaySubmit says whether the caller may bring in code to run. Under the local runner
 // an action has all the rights of this process, its disk and its state included.
 func (l Local) MaySubmit() error {
+	if l.Site.OnYARN() && l.Caller.User != "" {
+		return nil
+	}
 	return l.Caller.MustBeAdmin("submit or rerun under the local runner, where actions have the server's own rights")
+}
+
+// mayRerun is stricter, since a rerun's properties can bring in any code, which then
+// has the rights of the job and not the caller's.
+func (l Local) mayRerun(site actions.Site) error {
+	if site.ClusterOnly && site.User == l.Caller.User {
+		return nil
+	}
+	return l.Caller.MustBeAdmin("rerun a job that is another user's, or that an admin submitted")
 }
 
 // Vet does all that Submit does but make a job. With the application come warnings.
@@ -27,7 +40,7 @@ func (l Local) Vet(ctx context.Context, properties workflows.Properties) (*app.A
 		return nil, nil, err
 	}
 	site := l.Site
-	site.User = l.Caller.User
+	site.User, site.ClusterOnly = l.Caller.User, !l.Caller.Admin
 	survey, warnings, err := l.Survey(ctx, site, workflows.Submission{Properties: asUser(properties, site.User), Site: l.Defaults})
 	if err != nil {
 		return nil, nil, mask(err, secret.Set{}.With(properties.All()))
@@ -81,7 +94,7 @@ func (l Local) Rerun(ctx context.Context, id string, rerun engine.Rerun) (workfl
 	if err != nil {
 		return nil, err
 	}
-	if err := l.MaySubmit(); err != nil {
+	if err := l.mayRerun(snapshot.Input.Site); err != nil {
 		return nil, err
 	}
 	// Tools send back the properties that they were shown, and a mask must not replace its secret.

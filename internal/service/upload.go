@@ -45,7 +45,7 @@ func (l Local) Upload(archive io.Reader, limit int64) (dfs.Path, error) {
 	if err := l.MaySubmit(); err != nil {
 		return dfs.Path{}, err
 	}
-	folder := l.Home.Path("uploads", strings.ToLower(rand.Text()))
+	folder := l.Home.Uploads(l.Caller.User) + strings.ToLower(rand.Text())
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return dfs.Path{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/howdah-project/howdah/internal/secret"
@@ -79,11 +80,12 @@ func actionOf(jobID string, a *store.Action, attempts []*store.Attempt, secrets 
 		if attempt.Status == store.AttemptRunning {
 			v.Counters, v.Waiting = attempt.Counters, attempt.Waiting
 		}
+		v.ExternalChildIDs = Text(strings.Join(attempt.Placement.Children, ","))
 		v.Attempts = append(v.Attempts, Attempt{
 			Number: attempt.Number, Run: attempt.Run, Status: attempt.Status,
 			Queued: attempt.Queued, Started: attempt.Started, MainStarted: attempt.MainStarted, Ended: attempt.Ended,
 			Millis: millis(attempt.Queued, attempt.Ended), Code: attempt.Code, Message: attempt.Message, ExitCode: attempt.ExitCode,
-			ExternalID: attempt.ExternalID, Counters: attempt.Counters, StatusText: attempt.StatusText,
+			ExternalID: attempt.ExternalID, Counters: attempt.Counters, StatusText: attempt.StatusText, Placement: attempt.Placement,
 		})
 	}
 	if len(v.Counters) > 0 {

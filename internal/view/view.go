@@ -96,6 +96,7 @@ type Attempt struct {
 	ExternalID string           `json:"externalId,omitempty"`
 	Counters   history.Counters `json:"counters,omitempty"`
 	StatusText string           `json:"statusText,omitempty"`
+	store.Placement
 }
 
 // Jobs is a page of a list. Offset counts from 1, as Oozie's does.

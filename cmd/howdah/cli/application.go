@@ -131,7 +131,7 @@ func addSiteFlags(cmd *cobra.Command) {
 }
 
 func addRunnerFlags(cmd *cobra.Command) {
-	cmd.Flags().String("runner", "local", "where launchers run")
+	cmd.Flags().String("runner", "local", "where launchers run: local, yarn or mapreduce")
 	cmd.Flags().Int("max-launchers", defaultMaxLaunchers, "how many attempts may run at once")
 }
 

@@ -34,6 +34,9 @@ func (c *cli) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if submission.Site, err = c.siteDefaults(); err != nil {
+				return err
+			}
 			loader, err := c.loader()
 			if err != nil {
 				return err

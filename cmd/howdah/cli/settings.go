@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
+	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/retention"
 	"github.com/howdah-project/howdah/internal/server"
 )
@@ -24,13 +25,14 @@ const settingsFile = "howdah.yaml"
 // settings come from flags, then HOWDAH_* variables, then howdah.yaml. Job and
 // Hadoop properties are not among them: viper folds case and splits on dots.
 type settings struct {
-	Home          string `mapstructure:"home"`
-	HadoopConfDir string `mapstructure:"hadoop-conf-dir"`
-	OozieSite     string `mapstructure:"oozie-site"`
-	Sandbox       string `mapstructure:"sandbox"`
-	Runner        string `mapstructure:"runner"`
-	Launcher      string `mapstructure:"launcher"`
-	MaxLaunchers  int    `mapstructure:"max-launchers"`
+	Home          string        `mapstructure:"home"`
+	HadoopConfDir string        `mapstructure:"hadoop-conf-dir"`
+	OozieSite     string        `mapstructure:"oozie-site"`
+	Sandbox       string        `mapstructure:"sandbox"`
+	Runner        string        `mapstructure:"runner"`
+	Launcher      string        `mapstructure:"launcher"`
+	MaxLaunchers  int           `mapstructure:"max-launchers"`
+	Lease         time.Duration `mapstructure:"lease"`
 	// ProtectedPaths adds up over all sources, so that a user's file cannot drop the operator's.
 	ProtectedPaths []string `mapstructure:"protected-paths"`
 	SkipTrash      bool     `mapstructure:"skip-trash"`
@@ -55,6 +57,7 @@ type settings struct {
 }
 
 const (
+	minLease             = 5 * time.Second
 	defaultMaxLaunchers  = 64
 	defaultMaxJobs       = 20_000
 	defaultRetentionDays = int(retention.DefaultAge / (24 * time.Hour))
@@ -63,7 +66,7 @@ const (
 )
 
 var defaultSettings = map[string]any{
-	"runner": "local", "max-launchers": defaultMaxLaunchers,
+	"runner": actions.RunnerLocal, "lease": 2 * time.Minute, "max-launchers": defaultMaxLaunchers,
 	"listen": server.DefaultAddress, "max-jobs": defaultMaxJobs, "max-upload": "256MiB", "retention-days": defaultRetentionDays,
 	"log-level": "info", "log-format": "text",
 }
@@ -148,8 +151,10 @@ func defaultHome() string {
 
 func (s *settings) check() (err error) {
 	switch {
-	case s.Runner != "local":
-		return fmt.Errorf("there is no runner %q; the one runner is local", s.Runner)
+	case !slices.Contains([]string{actions.RunnerLocal, actions.RunnerYARN, actions.RunnerMapReduce}, s.Runner):
+		return fmt.Errorf("there is no runner %q; give local, yarn or mapreduce", s.Runner)
+	case s.Lease < minLease:
+		return fmt.Errorf("lease is %s; give %s or more, with its unit", s.Lease, minLease)
 	case s.MaxLaunchers < 1:
 		return fmt.Errorf("max-launchers is %d; give 1 or more", s.MaxLaunchers)
 	case s.MaxJobs < 1:

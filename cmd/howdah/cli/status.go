@@ -89,7 +89,7 @@ func printAttempts(out *printer, a view.Action) {
 			run = fmt.Sprintf("(rerun %d)", attempt.Run)
 		}
 		out.line(1, "%s", join("  ", fmt.Sprint("attempt ", attempt.Number), run, string(attempt.Status), duration(attempt.Millis), attempt.ExternalID))
-		for _, detail := range append([]string{join(": ", attempt.Code, attempt.Message), attempt.StatusText}, describeCounters(attempt.Counters)...) {
+		for _, detail := range append([]string{describePlacement(attempt.Placement), join(": ", attempt.Code, attempt.Message), attempt.StatusText}, describeCounters(attempt.Counters)...) {
 			if detail != "" {
 				out.line(2, "%s", detail)
 			}
@@ -105,6 +105,14 @@ func printAttempts(out *printer, a view.Action) {
 		out.line(1, "output")
 		out.line(2, "%s", strings.TrimSpace(string(a.Data)))
 	}
+}
+
+func describePlacement(p store.Placement) string {
+	text := join(" on ", p.Application, p.Node)
+	if len(p.Children) > 0 {
+		text += ", with the children " + strings.Join(p.Children, ", ")
+	}
+	return join(": ", text, p.Diagnostics)
 }
 
 // describeLive says what a running action waits for, or else what it reports.

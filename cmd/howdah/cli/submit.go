@@ -86,7 +86,8 @@ func (c *cli) deliver(ctx context.Context, to *remote, properties workflows.Prop
 	if written.Origin != originArgument || err != nil || !p.IsLocal() {
 		return nil //nolint:nilerr // The server says what is wrong with a path that it is to read.
 	}
-	if to.own != nil && !upload {
+	// With a token of its own the caller may be no admin, whose job cannot name the server's disk.
+	if to.own != nil && !upload && c.settings.Token == "" {
 		p = service.HostPath(actions.Site{Sandbox: to.own.Sandbox}, p.Name)
 	} else {
 		folder, file := p.Name, ""

@@ -22,6 +22,8 @@ import (
 	"github.com/howdah-project/howdah/internal/home"
 	"github.com/howdah-project/howdah/internal/notify"
 	"github.com/howdah-project/howdah/internal/runner"
+	"github.com/howdah-project/howdah/internal/runner/cluster"
+	localrunner "github.com/howdah-project/howdah/internal/runner/local"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
 )
@@ -48,7 +50,7 @@ func (c *cli) loader() (*app.Loader, error) {
 
 // site returns the cluster of a job that this process starts for user.
 func (c *cli) site(user string) actions.Site {
-	return actions.Site{User: user, ConfDir: c.settings.HadoopConfDir, Sandbox: c.settings.Sandbox}
+	return actions.Site{User: user, ConfDir: c.settings.HadoopConfDir, Sandbox: c.settings.Sandbox, Runner: c.settings.Runner}
 }
 
 // caller is the user, as Hadoop's own tools find it.
@@ -92,11 +94,16 @@ func (c *cli) localWith(ctx context.Context, options engine.Options) (local serv
 	if options.Home, options.Store, err = c.openStore(ctx); err != nil {
 		return local, err
 	}
+	options.Loader.Uploads = func(user, name string) bool { return strings.HasPrefix(name, options.Home.Uploads(user)) }
 	binary, err := c.launcher()
 	if err != nil {
 		return local, err
 	}
-	options.Runner = runner.NewLocal(runner.LocalOptions{Launcher: binary, Scratch: options.Home.Work(), MaxLaunchers: c.settings.MaxLaunchers})
+	// Both, since a job keeps the runner that it was submitted with.
+	options.Runner = runner.Choice{
+		Local:   localrunner.New(localrunner.Options{Launcher: binary, Scratch: options.Home.Work(), Cache: options.Home.Cache(), MaxLaunchers: c.settings.MaxLaunchers}),
+		Cluster: cluster.New(cluster.Options{Launcher: binary, MaxLaunchers: c.settings.MaxLaunchers, Lease: c.settings.Lease}),
+	}
 	c.closers = append(c.closers, options.Runner.Close)
 	options.Connect = actions.Connect
 	if options.Logger == nil {

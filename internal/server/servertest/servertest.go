@@ -26,7 +26,7 @@ import (
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/home"
 	"github.com/howdah-project/howdah/internal/metrics"
-	"github.com/howdah-project/howdah/internal/runner"
+	localrunner "github.com/howdah-project/howdah/internal/runner/local"
 	"github.com/howdah-project/howdah/internal/server"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
@@ -89,7 +89,7 @@ func (s *Server) Restart() {
 	require.NoError(t, err)
 	parts := engine.Options{
 		Home: h, Store: jobs, Loader: &app.Loader{Catalog: actions.Builtin()}, Connect: actions.Connect, Served: true,
-		Runner: runner.NewLocal(runner.LocalOptions{Launcher: binary, Scratch: h.Work(), MaxLaunchers: 8}),
+		Runner: localrunner.New(localrunner.Options{Launcher: binary, Scratch: h.Work(), MaxLaunchers: 8}),
 		Logger: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
 	options := api.Options{MaxUpload: 1 << 20, Version: "test", Logger: parts.Logger, Metrics: metrics.New()}

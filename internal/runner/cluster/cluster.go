@@ -1,8 +1,8 @@
-package runner
+// Package cluster is the runner whose launchers are in YARN containers.
+package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,15 +10,16 @@ import (
 	"time"
 
 	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/launcher"
 )
 
-// Cluster runs launchers on YARN: each as its own application master, which stays
+// Runner runs launchers on YARN: each as its own application master, which stays
 // for the job's next attempts, or as the one task of a map-only job. It keeps no
 // state that it cannot find again: attempts are offered in an inbox on HDFS and
 // followed in their action directory, and launchers are known by their YARN tags.
-type Cluster struct {
-	options ClusterOptions
+type Runner struct {
+	options Options
 	// binary is the launcher's digest.
 	binary func() (string, error)
 
@@ -26,8 +27,8 @@ type Cluster struct {
 	fleets map[*actions.Cluster]*fleet
 }
 
-// ClusterOptions configure [NewCluster].
-type ClusterOptions struct {
+// Options configure [New].
+type Options struct {
 	// Launcher is the path of a howdah-launcher that the cluster's nodes can run.
 	Launcher string
 	// MaxLaunchers is for each user.
@@ -36,15 +37,15 @@ type ClusterOptions struct {
 	Lease time.Duration
 }
 
-// NewCluster returns a runner that has contacted nothing yet.
-func NewCluster(options ClusterOptions) *Cluster {
-	return &Cluster{
+// New returns a runner that has contacted nothing yet.
+func New(options Options) *Runner {
+	return &Runner{
 		options: options, fleets: map[*actions.Cluster]*fleet{},
 		binary: sync.OnceValues(func() (string, error) { return fileDigest(options.Launcher) }),
 	}
 }
 
-func (r *Cluster) fleet(cluster *actions.Cluster) *fleet {
+func (r *Runner) fleet(cluster *actions.Cluster) *fleet {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.fleets[cluster] == nil {
@@ -53,18 +54,18 @@ func (r *Cluster) fleet(cluster *actions.Cluster) *fleet {
 	return r.fleets[cluster]
 }
 
-// Run implements [Runner].
-func (r *Cluster) Run(ctx context.Context, attempt Attempt, observer Observer) (launcher.Result, error) {
+// Run implements [runner.Runner].
+func (r *Runner) Run(ctx context.Context, attempt runner.Attempt, observer runner.Observer) (launcher.Result, error) {
 	f := r.fleet(attempt.Cluster)
 	c, err := f.crewOf(attempt)
 	if err != nil {
 		return launcher.Result{}, err
 	}
-	e := &errand{watch: newWatch(attempt, observer), fleet: f, crew: c, began: time.Now()}
+	e := &errand{Watch: runner.NewWatch(attempt, observer), fleet: f, crew: c, began: time.Now()}
 	defer e.close()
 	result, err := e.follow(ctx)
-	if detached(ctx) {
-		return launcher.Result{}, ErrDetached
+	if runner.Detached(ctx) {
+		return launcher.Result{}, runner.ErrDetached
 	}
 	if err != nil {
 		// Killed, or in trouble: either way nothing of it may be left.
@@ -82,8 +83,8 @@ func (r *Cluster) Run(ctx context.Context, attempt Attempt, observer Observer) (
 // releaseLimit bounds the sending away of a job's launchers, which also leave by themselves.
 const releaseLimit = 5 * time.Second
 
-// Release implements [Runner].
-func (r *Cluster) Release(root string) {
+// Release implements [runner.Runner].
+func (r *Runner) Release(root string) {
 	ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
 	defer cancel()
 	r.mu.Lock()
@@ -94,25 +95,5 @@ func (r *Cluster) Release(root string) {
 	}
 }
 
-// Close implements [Runner].
-func (r *Cluster) Close() error { return nil }
-
-// Choice is a [Runner] that gives each attempt to the runner that its job's site names.
-type Choice struct{ Local, Cluster Runner }
-
-// Run implements [Runner].
-func (c Choice) Run(ctx context.Context, attempt Attempt, observer Observer) (launcher.Result, error) {
-	if attempt.Cluster.OnYARN() {
-		return c.Cluster.Run(ctx, attempt, observer)
-	}
-	return c.Local.Run(ctx, attempt, observer)
-}
-
-// Release implements [Runner].
-func (c Choice) Release(root string) {
-	c.Local.Release(root)
-	c.Cluster.Release(root)
-}
-
-// Close implements [Runner].
-func (c Choice) Close() error { return errors.Join(c.Local.Close(), c.Cluster.Close()) }
+// Close implements [runner.Runner].
+func (r *Runner) Close() error { return nil }

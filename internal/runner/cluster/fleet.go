@@ -1,4 +1,4 @@
-package runner
+package cluster
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/hadoop"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
+	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/launcher"
 )
 
@@ -26,7 +27,7 @@ const (
 
 // fleet is one user's launchers on one cluster.
 type fleet struct {
-	*Cluster
+	*Runner
 	cluster *actions.Cluster
 	// shipping keeps a wide fork from uploading the launcher many times at once.
 	shipping  sync.Mutex
@@ -73,14 +74,14 @@ type view struct {
 	err    error
 }
 
-func newFleet(r *Cluster, cluster *actions.Cluster) *fleet {
+func newFleet(r *Runner, cluster *actions.Cluster) *fleet {
 	return &fleet{
-		Cluster: r, cluster: cluster, crews: map[string]*crew{}, latest: new(view), coming: map[*errand]*arrival{},
+		Runner: r, cluster: cluster, crews: map[string]*crew{}, latest: new(view), coming: map[*errand]*arrival{},
 		siteFiles: sync.OnceValues(func() (hadoop.Conf, error) { return hadoop.LoadConf(cluster.ConfDir) }),
 	}
 }
 
-func (f *fleet) crewOf(a Attempt) (*crew, error) {
+func (f *fleet) crewOf(a runner.Attempt) (*crew, error) {
 	c := &crew{root: a.Root, container: a.Work.Container, task: f.cluster.Runner == actions.RunnerMapReduce}
 	identity := fmt.Append(nil, a.Dir.Path.Dir().Dir(), a.Root, c.container)
 	if c.task {
@@ -191,7 +192,7 @@ func (f *fleet) admit(ctx context.Context, e *errand) (ok bool, reason string, e
 	}
 	if reason = f.lacksRoom(e.crew, queue); reason == "" {
 		f.coming[e] = &arrival{crew: e.crew, queue: queue.Name}
-	} else if time.Since(e.began) < queueNotice {
+	} else if time.Since(e.began) < runner.QueueNotice {
 		return false, "", nil
 	}
 	return reason == "", reason, nil

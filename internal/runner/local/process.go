@@ -1,4 +1,4 @@
-package runner
+package local
 
 import (
 	"bytes"
@@ -31,7 +31,7 @@ type process struct {
 	dismissal sync.Once
 
 	// These belong to the pool.
-	team      *team
+	crew      *crew
 	idleTimer *time.Timer
 	gone      bool
 }

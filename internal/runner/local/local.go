@@ -1,4 +1,5 @@
-package runner
+// Package local is the runner whose launchers are processes on this machine.
+package local
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/howdah-project/howdah/internal/outage"
 	"github.com/howdah-project/howdah/internal/proc"
+	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/launcher"
 )
 
@@ -19,43 +21,41 @@ const (
 	// settleLimit bounds the wait for the action directory of a killed attempt whose
 	// processes are known to be gone.
 	settleLimit = 5 * time.Second
-	// queueNotice spares an attempt that is queued only briefly two writes to the store.
-	queueNotice = 500 * time.Millisecond
 )
 
-// Local runs launchers as processes on this machine, each in a session of its own
+// Runner runs launchers as processes on this machine, each in a session of its own
 // so that it outlives the engine.
-type Local struct {
+type Runner struct {
 	// slots bounds running attempts. One holds its slot only while it runs and never
 	// waits for another, and a sub-workflow holds none, so there can be no deadlock.
 	slots *semaphore.Weighted
 	pool  *pool
 }
 
-// LocalOptions configure [NewLocal].
-type LocalOptions struct {
+// Options configure [New].
+type Options struct {
 	// Launcher is the path of howdah-launcher.
 	Launcher string
-	// Scratch is where launchers keep their working folders.
-	Scratch      string
-	MaxLaunchers int
+	// Scratch is where launchers keep their working folders, and Cache what outlives them.
+	Scratch, Cache string
+	MaxLaunchers   int
 }
 
-// NewLocal returns a runner that has started nothing yet.
-func NewLocal(options LocalOptions) *Local {
-	return &Local{semaphore.NewWeighted(int64(options.MaxLaunchers)), newPool(options)}
+// New returns a runner that has started nothing yet.
+func New(options Options) *Runner {
+	return &Runner{semaphore.NewWeighted(int64(options.MaxLaunchers)), newPool(options)}
 }
 
-// Release implements [Runner].
-func (r *Local) Release(root string) { r.pool.release(root) }
+// Release implements [runner.Runner].
+func (r *Runner) Release(root string) { r.pool.release(root) }
 
-// Close implements [Runner].
-func (r *Local) Close() error { return r.pool.close() }
+// Close implements [runner.Runner].
+func (r *Runner) Close() error { return r.pool.close() }
 
-// Run implements [Runner].
-func (r *Local) Run(ctx context.Context, attempt Attempt, observer Observer) (launcher.Result, error) {
-	w := newWatch(attempt, observer)
-	defer w.close()
+// Run implements [runner.Runner].
+func (r *Runner) Run(ctx context.Context, attempt runner.Attempt, observer runner.Observer) (launcher.Result, error) {
+	w := &watch{runner.NewWatch(attempt, observer)}
+	defer w.Close()
 	if attempt.Recovered {
 		var holder *launcher.Holder
 		err := outage.Wait(ctx, w.Waiting, func() (err error) {
@@ -74,8 +74,8 @@ func (r *Local) Run(ctx context.Context, attempt Attempt, observer Observer) (la
 	case err == nil:
 		defer r.slots.Release(1)
 		return r.dispatch(ctx, w, p)
-	case detached(ctx):
-		return launcher.Result{}, ErrDetached
+	case runner.Detached(ctx):
+		return launcher.Result{}, runner.ErrDetached
 	case ctx.Err() == nil:
 		return launcher.Result{}, err
 	case attempt.Recovered: // An earlier process's launcher may yet claim it.
@@ -85,13 +85,13 @@ func (r *Local) Run(ctx context.Context, attempt Attempt, observer Observer) (la
 }
 
 // acquire returns a free launcher, and with it a slot.
-func (r *Local) acquire(ctx context.Context, w *watch) (p *process, err error) {
+func (r *Runner) acquire(ctx context.Context, w *watch) (p *process, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if !r.slots.TryAcquire(1) {
 		told := make(chan struct{})
-		notice := time.AfterFunc(queueNotice, func() {
+		notice := time.AfterFunc(runner.QueueNotice, func() {
 			w.Waiting(fmt.Sprintf("all %d launchers are busy (the setting max-launchers)", r.pool.MaxLaunchers))
 			close(told)
 		})
@@ -113,14 +113,14 @@ func (r *Local) acquire(ctx context.Context, w *watch) (p *process, err error) {
 	return p, err
 }
 
-func (r *Local) dispatch(ctx context.Context, w *watch, p *process) (launcher.Result, error) {
+func (r *Runner) dispatch(ctx context.Context, w *watch, p *process) (launcher.Result, error) {
 	p.send(launcher.Assignment{Dir: w.Dir.Path, Attempt: w.Name, Spool: w.Spool})
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-cancelled:
-			if detached(ctx) {
+			if runner.Detached(ctx) {
 				p.dismiss()
-				return launcher.Result{}, ErrDetached
+				return launcher.Result{}, runner.ErrDetached
 			}
 			cancelled = nil
 			p.stop()
@@ -135,10 +135,13 @@ func (r *Local) dispatch(ctx context.Context, w *watch, p *process) (launcher.Re
 				r.pool.give(p, cancelled != nil)
 				return w.follow(ctx)
 			}
-			w.catchUp()
+			w.CatchUp()
 		}
 	}
 }
+
+// watch follows an attempt on this machine.
+type watch struct{ *runner.Watch }
 
 // bury settles the attempt of a launcher of ours that has exited.
 func (w *watch) bury(ctx context.Context, p *process) (launcher.Result, error) {
@@ -146,13 +149,13 @@ func (w *watch) bury(ctx context.Context, p *process) (launcher.Result, error) {
 	if err := (proc.Family{Mark: w.Dir.Mark(w.Name)}).Kill(context.WithoutCancel(ctx), w.Waiting); err != nil {
 		return launcher.Result{}, err
 	}
-	w.catchUp()
+	w.CatchUp()
 	reason := p.obituary()
 	result, err := w.settle(ctx, reason)
 	if ctx.Err() == nil || err == nil {
 		return result, err
-	} else if detached(ctx) {
-		return launcher.Result{}, ErrDetached
+	} else if runner.Detached(ctx) {
+		return launcher.Result{}, runner.ErrDetached
 	}
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleLimit)
 	defer cancel()
@@ -171,16 +174,16 @@ func (w *watch) follow(ctx context.Context) (launcher.Result, error) {
 	})
 	// With its engine gone, a launcher exits as soon as it has published.
 	for holder != nil && holder.Process.Alive() && ctx.Err() == nil {
-		w.catchUp()
+		w.CatchUp()
 		select {
 		case <-time.After(followInterval):
 		case <-ctx.Done():
 		}
 	}
-	if detached(ctx) {
-		return launcher.Result{}, ErrDetached
+	if runner.Detached(ctx) {
+		return launcher.Result{}, runner.ErrDetached
 	}
-	w.catchUp()
+	w.CatchUp()
 	return w.settle(context.WithoutCancel(ctx), "the launcher died while no engine was watching")
 }
 
@@ -189,7 +192,7 @@ func (w *watch) settle(ctx context.Context, reason string) (result launcher.Resu
 		result, err = w.Dir.Settle(ctx, w.Name, reason, w.Waiting)
 		return err
 	})
-	if err != nil && !errors.Is(err, ErrDetached) {
+	if err != nil && !errors.Is(err, runner.ErrDetached) {
 		err = fmt.Errorf("settle %s in %s: %w", w.Name, w.Dir.Path, err)
 	}
 	return result, err

@@ -1,4 +1,4 @@
-package runner
+package cluster
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 	"github.com/howdah-project/howdah/internal/outage"
+	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/launcher"
 )
@@ -29,7 +30,7 @@ const (
 //
 // While it is offered it asks the fleet for a launcher, though any of its crew may take it.
 type errand struct {
-	*watch
+	*runner.Watch
 	fleet *fleet
 	crew  *crew
 	began time.Time
@@ -46,7 +47,7 @@ type errand struct {
 
 func (e *errand) close() {
 	e.fleet.withdraw(e)
-	e.watch.close()
+	e.Close()
 }
 
 func (e *errand) say(reason string) {
@@ -123,7 +124,7 @@ func (e *errand) look(ctx context.Context) (*launcher.Result, error) {
 func (e *errand) collect(ctx context.Context) (launcher.Sighting, error) {
 	seen, err := e.Dir.Collect(ctx, e.Name, e.Spool)
 	if seen.Fed {
-		e.catchUp()
+		e.CatchUp()
 		e.Waiting(e.said)
 	}
 	return seen, err

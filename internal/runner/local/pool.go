@@ -1,4 +1,4 @@
-package runner
+package local
 
 import (
 	"context"
@@ -22,10 +22,10 @@ const (
 
 // pool holds the launchers of every job.
 type pool struct {
-	LocalOptions
+	Options
 
 	mu    sync.Mutex
-	teams map[string]*team
+	crews map[string]*crew
 	// idle is oldest first.
 	idle []*process
 	// size counts the launchers that are idle or have an attempt.
@@ -35,25 +35,25 @@ type pool struct {
 	leaving sync.WaitGroup
 }
 
-// team is the launchers of one root job.
-type team struct {
+// crew is the launchers of one root job.
+type crew struct {
 	size    int
 	freed   time.Time
 	waiting []chan *process
 	running sync.WaitGroup
 }
 
-func newPool(options LocalOptions) *pool {
-	return &pool{LocalOptions: options, teams: map[string]*team{}}
+func newPool(options Options) *pool {
+	return &pool{Options: options, crews: map[string]*crew{}}
 }
 
 // take returns a launcher that is free, to be handed back with give unless it exits.
 func (p *pool) take(ctx context.Context, root string, site actions.Site) (*process, error) {
 	p.mu.Lock()
-	c := p.teams[root]
+	c := p.crews[root]
 	if c == nil {
-		c = new(team)
-		p.teams[root] = c
+		c = new(crew)
+		p.crews[root] = c
 	}
 	free := p.takeIdle(c)
 	if free == nil && c.size >= runtime.GOMAXPROCS(0) {
@@ -75,8 +75,8 @@ func (p *pool) take(ctx context.Context, root string, site actions.Site) (*proce
 	c.running.Add(1)
 	p.mu.Unlock()
 
-	started := &process{team: c}
-	err := started.start(p.Launcher, launcher.Hello{Version: launcher.FormatVersion, Site: site}, filepath.Join(p.Scratch, root), func() { p.exited(started) })
+	started := &process{crew: c}
+	err := started.start(p.Launcher, launcher.Hello{Version: launcher.FormatVersion, Site: site, Cache: p.Cache}, filepath.Join(p.Scratch, root), func() { p.exited(started) })
 	if err != nil {
 		p.exited(started)
 		return nil, err
@@ -84,9 +84,9 @@ func (p *pool) take(ctx context.Context, root string, site actions.Site) (*proce
 	return started, nil
 }
 
-func (p *pool) takeIdle(c *team) *process {
+func (p *pool) takeIdle(c *crew) *process {
 	for _, free := range slices.Backward(p.idle) {
-		if free.team == c {
+		if free.crew == c {
 			p.removeIdle(free)
 			return free
 		}
@@ -105,7 +105,7 @@ func (p *pool) removeIdle(free *process) bool {
 
 // await returns the next launcher that comes free, or nil if it is time to start
 // another. It is called with the lock held, which it gives up while it waits.
-func (p *pool) await(ctx context.Context, c *team) *process {
+func (p *pool) await(ctx context.Context, c *crew) *process {
 	turn := make(chan *process, 1)
 	c.waiting = append(c.waiting, turn)
 	for began := time.Now(); ; {
@@ -134,7 +134,7 @@ func (p *pool) await(ctx context.Context, c *team) *process {
 func (p *pool) give(free *process, reusable bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c := free.team
+	c := free.crew
 	c.freed = time.Now()
 	switch {
 	case !reusable || p.closed || free.gone:
@@ -167,7 +167,7 @@ func (p *pool) retire(free *process) {
 func (p *pool) strike(member *process) {
 	if !member.gone {
 		member.gone = true
-		member.team.size--
+		member.crew.size--
 		p.size--
 	}
 }
@@ -177,15 +177,15 @@ func (p *pool) exited(member *process) {
 	defer p.mu.Unlock()
 	p.removeIdle(member)
 	p.strike(member)
-	member.team.running.Done()
+	member.crew.running.Done()
 }
 
 // release dismisses a job's launchers and removes its scratch folder, which holds
 // what any that were killed left behind.
 func (p *pool) release(root string) {
 	p.mu.Lock()
-	c := p.teams[root]
-	delete(p.teams, root)
+	c := p.crews[root]
+	delete(p.crews, root)
 	for free := p.takeIdle(c); free != nil; free = p.takeIdle(c) {
 		p.retire(free)
 	}
