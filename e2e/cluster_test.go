@@ -147,6 +147,22 @@ func TestTrashAndRestore(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(w.howdah("history", "last").stdout.String(), `"type":"RESTORED"`))
 }
 
+func TestRestoreAccountsForEveryDelete(t *testing.T) {
+	t.Parallel()
+	w := newClusterWorld(t).withSiteFiles()
+	w.seed(dfstest.Tree{"final/a": "gone", "in/old/b": "kept", "hunter22/c": "first", "in2/d": "second"})
+	block := func(ops string) string { return "<fs>" + strings.ReplaceAll(ops, "@", w.root.Name) + "</fs>" }
+	w.write("app/workflow.xml", workflowXML("a",
+		actionXML("a", block(`<delete path="@/final" skip-trash="true"/><move source="@/in" target="@/final"/>
+			<delete path="@/${password}"/><move source="@/in2" target="@/${password}"/>`), "b"),
+		actionXML("b", block(`<delete path="@/final/old"/><delete path="@/${password}"/>`), "end")))
+	w.howdah("run", "app", "-D", "password=hunter22").expect(0)
+	report := w.howdah("restore", "last").expect(1).stdout.String()
+	assert.Equal(t, dfstest.Tree{"final/old/b": "kept", "hunter22/c": "first"}, w.dump(""), report)
+	assert.Regexp(t, `NOT restored \S+/\*{4} .*after a had deleted .*it went to \S+\.Trash`, report)
+	assert.NotContains(t, report+w.howdah("history", "last").stdout.String(), "hunter22")
+}
+
 func TestRestoreReachesPastARerunThatFailed(t *testing.T) {
 	t.Parallel()
 	w := newClusterWorld(t).withSiteFiles()

@@ -153,6 +153,34 @@ func TestRerun(t *testing.T) {
 	}
 }
 
+func TestASubWorkflowThatRunsAgainKeepsWhatItMoved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	sub := func(app string) string { return "<sub-workflow><app-path>../" + app + "</app-path></sub-workflow>" }
+	w.write("in/data", "the only copy")
+	w.write("app/workflow.xml", workflowXML("a", actionXML(`a" retry-max="2" retry-interval="0`, sub("middle"), "end")))
+	w.write("middle/workflow.xml", workflowXML("a", actionXML("a", sub("inner"), "end")))
+	land := fmt.Sprintf(`<fs><delete path="%[1]s"/><move source="%[2]s" target="%[1]s"/><mkdir path="%[2]s"/></fs>`, w.path("current"), w.path("in"))
+	w.write("inner/workflow.xml", workflowXML("land", actionXML("land", land, "use"), actionXML("use", w.shellXML("", "false"), "end")))
+
+	id := w.howdah("run", "app", "--json").expect(1).job().ID
+	assert.Equal(t, "the only copy", w.read("current/data"))
+	assert.Contains(t, w.howdah("rerun", id).expect(1).stderr.String(), "moved-data")
+	assert.Equal(t, "the only copy", w.read("current/data"))
+}
+
+func TestTimestampsAreInTheSitesZone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("oozie-site.xml", "<configuration><property><name>oozie.processing.timezone</name><value>GMT+0530</value></property></configuration>")
+	w.write("app/workflow.xml", workflowXML("k", `<kill name="k"><message>${timestamp()}</message></kill>`))
+	message := w.howdah("run", "app", "--oozie-site", "oozie-site.xml", "--json").expect(1).job().Ending.Message
+	at, err := time.Parse("2006-01-02T15:04-0700", message)
+	require.NoError(t, err)
+	assert.Contains(t, message, "+0530")
+	assert.WithinDuration(t, time.Now(), at, time.Hour)
+}
+
 func TestAJobWithNowhereToGoFailsAndSaysWhy(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -168,7 +196,7 @@ func TestSecretsReachNothingThatIsShown(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.write("app/job.properties", "dbPassword=hunter22\nurl=jdbc:x://h/d?password=swordfish\n")
-	w.write("app/workflow.xml", workflowXML("a", actionXML("a", w.shellXML("", "echo ${dbPassword} '${url}' | tee seen /dev/stderr; false"), "end")))
+	w.write("app/workflow.xml", workflowXML("a", actionXML("a", w.shellXML(`<mkdir path="`+w.path("${dbPassword}")+`"/>`, "echo ${dbPassword} '${url}' | tee seen /dev/stderr; false"), "end")))
 	run := w.howdah("run", "app").expect(1)
 	require.Contains(t, w.read("seen"), "hunter22")
 	for _, c := range []*command{

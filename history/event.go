@@ -62,6 +62,8 @@ type Event struct {
 	Application
 	Outcome
 	Change
+	// Unmasked is the change as it was, if a path held a secret. It never leaves the store.
+	Unmasked *Change `json:"unmasked,omitempty"`
 
 	// ActionType is the element's name for an action ("shell"), and Oozie's name
 	// for a control node (":FORK:").
@@ -104,6 +106,12 @@ type Change struct {
 	Partitions int64  `json:"partitions,omitempty"`
 	// Unchanged marks an operation that found nothing to do.
 	Unchanged bool `json:"unchanged,omitempty"`
+}
+
+// Masked returns the change with hide applied to its paths.
+func (c Change) Masked(hide func(string) string) Change {
+	c.Path, c.Target, c.Trash = hide(c.Path), hide(c.Target), hide(c.Trash)
+	return c
 }
 
 // Counters holds an attempt's counters by group and name.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/howdah-project/howdah/prepare"
 	"github.com/howdah-project/howdah/workflows/el"
@@ -63,6 +64,9 @@ func nodeFunctions() map[string]function {
 	functions := map[string]function{
 		"timestamp": {nil, func(e *evaluation, _ el.Args) (el.Value, error) {
 			now, err := e.rt.Now()
+			if offset := e.job.submission.Site.ZoneOffset; offset != nil {
+				return answerText(now.In(time.FixedZone("", *offset)).Format("2006-01-02T15:04-0700"), err)
+			}
 			return answerText(now.UTC().Format("2006-01-02T15:04Z"), err)
 		}},
 		"toJsonStr":          fromMap(toJSON),

@@ -35,6 +35,8 @@ type Site struct {
 	Retry *Retry `json:"retry,omitempty"`
 	// SkipForkJoin turns the fork and join rules off for every job.
 	SkipForkJoin bool `json:"skipForkJoin,omitempty"`
+	// ZoneOffset, if set, is the zone of timestamp(), in seconds east of UTC.
+	ZoneOffset *int `json:"zoneOffset,omitempty"`
 }
 
 // AnyType is the key in [Site] of the defaults for every type.

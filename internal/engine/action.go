@@ -73,7 +73,7 @@ func (j *job) startAttempt(n *node, restart int) {
 // dispatch runs the node's attempt once its start is durable.
 func (j *job) dispatch(n *node, recovered bool) {
 	j.busy++
-	a := &attempt{job: j, node: n, task: n.task, record: *n.attempt, journal: n.Journal, recovered: recovered}
+	a := &attempt{job: j, node: n, task: n.task, record: *n.attempt, journal: n.Journal, former: n.Former, recovered: recovered}
 	j.afterCommit(func() {
 		go func() {
 			result, err := a.run()
@@ -135,6 +135,9 @@ func (j *job) recordResult(n *node, result launcher.Result) {
 	n.attempt, n.Counters, n.ExternalStatus = nil, a.Counters, externalStatus(n.task, result)
 	if result.HasJournal() {
 		n.Journal = result.Journal
+	}
+	if n.task.Child != nil && result.StatusText != "" { // The child got as far as having a status.
+		n.Former = n.ExternalID
 	}
 	j.touch(n)
 }

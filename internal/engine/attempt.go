@@ -26,6 +26,7 @@ type attempt struct {
 	task      *task
 	record    store.Attempt
 	journal   driver.Journal
+	former    string
 	recovered bool
 	// progress is the last that was passed on.
 	progress launcher.Progress
@@ -119,6 +120,9 @@ func (a *attempt) adding(events ...history.Event) func() {
 	return a.change(func(record *store.Attempt) {
 		for _, event := range events {
 			event.Action, event.Attempt = record.Action, record.Number
+			if shown := event.Masked(a.task.Secrets.Hide); shown != event.Change {
+				event.Change, event.Unmasked = shown, new(event.Change)
+			}
 			a.job.emit(event)
 		}
 		record.Events += len(events)

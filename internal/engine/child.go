@@ -90,11 +90,32 @@ func (a *attempt) startChild(ctx context.Context) (bool, error) {
 	if earlier != nil {
 		err = e.rerun(e.ctx, earlier.ID, application, Rerun{FailedOnly: true, By: "job " + parent.ID}, a.record.Number)
 	} else {
-		err = e.create(e.ctx, application, store.Job{
-			ID: a.record.ExternalID, Parent: parent.ID, Root: parent.Root, ParentAttempt: a.record.Number, Served: parent.Served,
-		}, true)
+		err = a.createChild(application)
 	}
 	return err == nil, err
+}
+
+// noRun is the run of a node's record that only waits for the node to be entered.
+const noRun = -1
+
+// createChild starts a new job, which knows what the blocks of the one before it
+// have done: they would otherwise delete the data that they moved.
+func (a *attempt) createChild(application *app.App) error {
+	parent, e := a.job, a.job.engine
+	var inherited []store.Action
+	if a.former != "" {
+		former, err := e.Store.Snapshot(e.ctx, a.former)
+		if err != nil {
+			return fmt.Errorf("read the sub-workflow's last job: %w", err)
+		}
+		for _, n := range former.Actions {
+			if n.Journal.Reached > 0 || len(n.Journal.Notes) > 0 || n.Former != "" {
+				inherited = append(inherited, store.Action{Name: n.Name, Type: n.Type, Run: noRun, Status: store.ActionKilled, Journal: n.Journal, Former: n.Former})
+			}
+		}
+	}
+	record := store.Job{ID: a.record.ExternalID, Parent: parent.ID, Root: parent.Root, ParentAttempt: a.record.Number, Served: parent.Served}
+	return e.create(e.ctx, application, record, true, inherited...)
 }
 
 // unsupported leaves out errors in expressions: in Oozie a sub-workflow runs up to one.

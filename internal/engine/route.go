@@ -107,7 +107,7 @@ func (j *job) enter(name, fork string) {
 		n.Skip = false
 	case earlier != nil:
 		delete(j.dirty, earlier) // It would be written under the same name.
-		n.Attempts, n.Journal, n.Child = earlier.Attempts, earlier.Journal.Rewound(), earlier.Child
+		n.Attempts, n.Journal, n.Child, n.Former = earlier.Attempts, earlier.Journal.Rewound(), earlier.Child, earlier.Former
 	}
 	j.Nodes++
 	n.Name, n.Type, n.Run, n.Order, n.Fork = name, typeOf(definition), j.Run, j.Nodes, fork

@@ -62,9 +62,13 @@ func (e *Engine) admit() error {
 	return nil
 }
 
-func (e *Engine) create(ctx context.Context, application *app.App, record store.Job, start bool) error {
+func (e *Engine) create(ctx context.Context, application *app.App, record store.Job, start bool, inherited ...store.Action) error {
 	record.User, record.Status, record.Created = application.Site.User, store.JobPrep, time.Now()
 	j := e.newJob(record, application)
+	for _, action := range inherited {
+		j.nodes[action.Name] = &node{Action: action}
+		j.touch(j.nodes[action.Name])
+	}
 	accepted := j.ask(func() error {
 		j.takeInput(history.Event{Kind: history.KindJob, Type: history.Submitted})
 		if start {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/howdah-project/howdah/internal/hadoop"
+	"github.com/howdah-project/howdah/internal/mail"
 	"github.com/howdah-project/howdah/workflows"
 )
 
@@ -24,14 +25,11 @@ import (
 type Settings struct {
 	// Site goes into the [workflows.Submission] of each job.
 	Site workflows.Site
-	// ShareLib is the folder of the system's libraries. Nothing uses it yet.
-	ShareLib string
-	// TimeZone is the processing time zone. Nothing uses it yet.
-	TimeZone *time.Location
+	// Mail is what the file says of the mail server.
+	Mail mail.Settings
 
-	// Each of the file's keys is in one of these sorted lists. Taken ones are in
-	// Site; Unused ones are understood, but change nothing yet.
-	Taken, Unused, Ignored []string
+	// Each of the file's keys is in one of these sorted lists.
+	Taken, Ignored []string
 	// Notes say where a key that is taken does not do quite what it does in Oozie.
 	Notes []string
 }
@@ -63,22 +61,26 @@ func Load(file string) (*Settings, error) {
 	if r.Site.ResourceManager = r.take(resourceManagerKey); r.Site.ResourceManager == "" {
 		r.Site.ResourceManager = r.take(jobTrackerKey)
 	}
-	r.ShareLib = r.note(&r.Unused, shareLibKey)
+	r.Mail = mail.FromOozie(r.take)
 	r.Site.SkipForkJoin = strings.EqualFold(r.take(forkJoinKey), "false")
 	r.readRetry()
 	r.readTimeZone()
 	r.readActionDefaults(filepath.Dir(file))
-	r.readOutputLimit()
+	if _, ok := r.count(outputLimitKey); ok {
+		r.giveEveryAction(outputLimitKey)
+	}
+	if r.take(shareLibKey) != "" {
+		r.giveEveryAction(shareLibKey)
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
 	for key := range properties.All() {
-		if !slices.Contains(r.Taken, key) && !slices.Contains(r.Unused, key) {
+		if !slices.Contains(r.Taken, key) {
 			r.Ignored = append(r.Ignored, key)
 		}
 	}
 	slices.Sort(r.Taken)
-	slices.Sort(r.Unused)
 	return &r.Settings, nil
 }
 
@@ -98,15 +100,13 @@ type reader struct {
 	err        error
 }
 
-// note returns a key's trimmed value, and lists the key if the file has it.
-func (r *reader) note(list *[]string, key string) string {
+// take returns a key's trimmed value, and lists the key if the file has it.
+func (r *reader) take(key string) string {
 	if _, set := r.properties[key]; set {
-		*list = append(*list, key)
+		r.Taken = append(r.Taken, key)
 	}
 	return r.conf.First(key)
 }
-
-func (r *reader) take(key string) string { return r.note(&r.Taken, key) }
 
 func (r *reader) refuse(key, advice string) {
 	r.err = cmp.Or(r.err, fmt.Errorf("%s: %s %s", r.properties[key].Origin, key, advice))
@@ -160,12 +160,8 @@ func (r *reader) readRetry() {
 var offsetZone = regexp.MustCompile(`^GMT([+-]\d{4})$`)
 
 func (r *reader) readTimeZone() {
-	name := r.note(&r.Unused, timeZoneKey)
-	if name == "" {
-		return
-	}
-	if name == "UTC" {
-		r.TimeZone = time.UTC
+	name := r.take(timeZoneKey)
+	if name == "" || name == "UTC" {
 		return
 	}
 	t, err := time.Parse("-0700", offsetZone.ReplaceAllString(name, "$1"))
@@ -174,13 +170,12 @@ func (r *reader) readTimeZone() {
 		return
 	}
 	_, offset := t.Zone()
-	r.TimeZone = time.FixedZone(name, offset)
+	r.Site.ZoneOffset = &offset
 }
 
-// readOutputLimit makes the limit the weakest of the defaults for every action.
-func (r *reader) readOutputLimit() {
-	limit, ok := r.count(outputLimitKey)
-	if ok && r.Site.Configuration[workflows.AnyType].Get(outputLimitKey) == "" {
-		r.defaultsOf(workflows.AnyType).Set(outputLimitKey, strconv.Itoa(limit), r.properties[outputLimitKey].Origin)
+// giveEveryAction makes a key the weakest of the defaults for every action.
+func (r *reader) giveEveryAction(key string) {
+	if r.Site.Configuration[workflows.AnyType].Get(key) == "" {
+		r.defaultsOf(workflows.AnyType).Set(key, r.conf.First(key), r.properties[key].Origin)
 	}
 }

@@ -41,18 +41,17 @@ func TestASite(t *testing.T) {
 	s, err := load(t, values{
 		"cluster": "prod", nameNodeKey: " hdfs://${cluster} ", jobTrackerKey: "old:8021", resourceManagerKey: "rm:8032",
 		retryMaxKey: "2", retryIntervalKey: "0", retryPolicyKey: "EXPONENTIAL", forkJoinKey: "False", outputLimitKey: "8192",
-		shareLibKey: "/user/oozie/share/lib", timeZoneKey: "GMT-0330", password: "hunter2",
+		shareLibKey: "/user/oozie/share/lib", timeZoneKey: "GMT-0330", password: "hunter2", "oozie.email.smtp.host": "relay",
 	}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, "hdfs://prod", s.Site.NameNode)
 	assert.Equal(t, "rm:8032", s.Site.ResourceManager)
 	assert.Equal(t, &workflows.Retry{Max: 2, Exponential: true}, s.Site.Retry)
 	assert.True(t, s.Site.SkipForkJoin)
-	assert.Equal(t, values{outputLimitKey: "8192"}, defaults(s, workflows.AnyType))
-	assert.Equal(t, "/user/oozie/share/lib", s.ShareLib)
-	assert.Equal(t, "20:30", time.Unix(0, 0).In(s.TimeZone).Format("15:04"))
-	assert.ElementsMatch(t, []string{nameNodeKey, resourceManagerKey, retryMaxKey, retryIntervalKey, retryPolicyKey, forkJoinKey, outputLimitKey}, s.Taken)
-	assert.Equal(t, []string{timeZoneKey, shareLibKey}, s.Unused)
+	assert.Equal(t, values{outputLimitKey: "8192", shareLibKey: "/user/oozie/share/lib"}, defaults(s, workflows.AnyType))
+	assert.Equal(t, "relay", s.Mail.Host)
+	assert.Equal(t, new(-210*60), s.Site.ZoneOffset)
+	assert.ElementsMatch(t, []string{nameNodeKey, resourceManagerKey, retryMaxKey, retryIntervalKey, retryPolicyKey, forkJoinKey, outputLimitKey, timeZoneKey, shareLibKey, "oozie.email.smtp.host"}, s.Taken)
 	assert.Equal(t, []string{"cluster", jobTrackerKey, password}, s.Ignored)
 	assert.Len(t, s.Notes, 1)
 	assert.NotContains(t, fmt.Sprintf("%+v", s), "hunter2")

@@ -23,8 +23,8 @@ var (
 	secretName = regexp.MustCompile(`pass(word|wd|phrase)|secret|(^|[^a-z])(pass|pwd?)$|pwd$|token$|credentials?$|(access|api|account|private)[._-]?key`)
 	// pointerName ends the name of a property that only says where a secret is kept.
 	pointerName = regexp.MustCompile(`(file|path|dir|alias|provider|class)$`)
-	// embedded finds a password in a URL, a JDBC string or a command line.
-	embedded = regexp.MustCompile(`(?i)(?:(?:password|passwd|pwd|secret|[?&](?:access_|api_)?(?:token|key))=|--password\s+)([^\s;&'"]+)|://[^/:@\s]+:([^/@\s]+)@`)
+	// embedded finds a password or token in a URL, a JDBC string or a command line.
+	embedded = regexp.MustCompile(`(?i)(?:(?:password|passwd|pwd|secret|[?&](?:access_|api_)?(?:token|key))=|--password\s+)([^\s;&'"]+)|://[^/:@\s]+:([^/@\s]+)@|https?://([^/:@\s]{12,})@`)
 )
 
 // IsName reports whether a property of this name holds a secret.
@@ -54,7 +54,7 @@ func (s Set) With(properties iter.Seq2[string, string]) Set {
 		}
 		if mentions(strings.ToLower(value), "pass", "pwd", "secret", "@", "?") {
 			for _, m := range embedded.FindAllStringSubmatch(value, -1) {
-				found = append(found, m[1]+m[2])
+				found = append(found, m[1]+m[2]+m[3])
 			}
 		}
 	}

@@ -132,11 +132,18 @@ func (l Local) ByExternalID(ctx context.Context, externalID string) (string, err
 
 // History implements [Service].
 func (l Local) History(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error] {
-	job, err := l.Record(ctx, id)
-	if err != nil {
-		return func(yield func(history.Event, error) bool) { yield(history.Event{}, err) }
+	return func(yield func(history.Event, error) bool) {
+		job, err := l.Record(ctx, id)
+		if err != nil {
+			yield(history.Event{}, err)
+			return
+		}
+		for event, err := range l.Store.Events(ctx, job, after) {
+			if event.Unmasked = nil; !yield(event, err) {
+				return
+			}
+		}
 	}
-	return l.Store.Events(ctx, job, after)
 }
 
 // Log implements [Service].

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,7 @@ func (l Local) Restore(ctx context.Context, id, action string) ([]view.Restored,
 	// Last first: a folder must be back before what was taken out of it earlier.
 	for _, deleted := range slices.Backward(firstOfEachPath(deletes)) {
 		outcome := restoreOne(ctx, groups, deleted)
+		outcome.Note = snapshot.Input.Secrets.Hide(outcome.Note)
 		if outcome.Restored && !deleted.restored {
 			err = l.recordRestore(ctx, deleted.Event)
 		}
@@ -60,7 +62,12 @@ func (l Local) Restore(ctx context.Context, id, action string) ([]view.Restored,
 type deletion struct {
 	history.Event
 	restored bool
+	// after is an earlier delete, by another action, of the path or of a folder above it.
+	after *history.Event
 }
+
+// actual returns an event's change with no secret masked.
+func actual(e history.Event) history.Change { return *cmp.Or(e.Unmasked, &e.Change) }
 
 // deletes returns the job's and its sub-workflows', in order. A run that deletes
 // after one that succeeded has taken good output, so the list starts again there.
@@ -99,7 +106,8 @@ func (l Local) deletes(ctx context.Context, job *store.Job, action string) ([]de
 
 // restoreKey tells a path's deletes apart by their attempt, as they may share a name in the trash.
 func restoreKey(e history.Event) history.Change {
-	return history.Change{Path: e.Path, Trash: e.Trash, Target: fmt.Sprint(e.Target, " ", e.Action, "#", e.Attempt)}
+	c := actual(e)
+	return history.Change{Path: c.Path, Trash: c.Trash, Target: fmt.Sprint(c.Target, " ", e.Action, "#", e.Attempt)}
 }
 
 func (l Local) childDeletes(ctx context.Context, id string) ([]deletion, error) {
@@ -112,24 +120,41 @@ func (l Local) childDeletes(ctx context.Context, id string) ([]deletion, error) 
 	return l.deletes(ctx, child, "")
 }
 
-// firstOfEachPath drops a delete at or below a path that had been deleted before.
-func firstOfEachPath(deletes []deletion) []deletion {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(deletes, func(d deletion) bool {
-		if d.Target != "" { // A table's or partition's folder, which is no part of its URI.
-			key := d.Path + " " + d.Target
-			defer func() { seen[key] = true }()
-			return seen[key]
-		}
-		name := path.Clean("/" + d.Path)
-		for above := name; above != "/"; above = path.Dir(above) {
-			if seen[above] {
-				return true
+// firstOfEachPath finds the deletes at or below a path that had been deleted before. One
+// that the same action repeated is dropped. Any other gives way, if the first can be undone.
+func firstOfEachPath(deletes []deletion) (kept []deletion) {
+	first := map[string]*history.Event{}
+	for _, d := range deletes {
+		places := placesOf(actual(d.Event))
+		var repeated bool
+		for _, place := range places {
+			switch earlier := first[place]; {
+			case earlier == nil:
+			case earlier.Action == d.Action && (earlier.Job != d.Job || earlier.Attempt != d.Attempt):
+				repeated = true
+			case earlier.Trash != "":
+				d.after = earlier
 			}
 		}
-		seen[name] = true
-		return false
-	})
+		if repeated {
+			continue
+		}
+		if kept = append(kept, d); d.after == nil {
+			first[places[0]] = &d.Event
+		}
+	}
+	return kept
+}
+
+// placesOf names what was deleted, and then each folder above it.
+func placesOf(c history.Change) (places []string) {
+	if c.Target != "" { // A table's or partition's folder, which is no part of its URI.
+		return []string{c.Path + " " + c.Target}
+	}
+	for name := path.Clean("/" + c.Path); len(places) == 0 || name != "/"; name = path.Dir(name) {
+		places = append(places, name)
+	}
+	return places
 }
 
 func restoreOne(ctx context.Context, groups driver.Driver, deleted deletion) view.Restored {
@@ -138,12 +163,17 @@ func restoreOne(ctx context.Context, groups driver.Driver, deleted deletion) vie
 		outcome.Restored, outcome.Note = true, "it had been restored already"
 		return outcome
 	}
-	effect := driver.Effect{
-		Op: prepare.KindDelete, Path: deleted.Path, Target: deleted.Target, Trash: deleted.Trash,
-		Files: deleted.Files, Bytes: deleted.Bytes, Partitions: deleted.Partitions,
+	if first := deleted.after; first != nil {
+		outcome.Note = fmt.Sprintf("it was put there after %s had deleted %s, which comes first", first.Action, first.Path)
+		if deleted.Trash != "" {
+			outcome.Note += "; it went to " + deleted.Trash
+		}
+		return outcome
 	}
+	c := actual(deleted.Event)
+	effect := driver.Effect{Op: prepare.KindDelete, Path: c.Path, Target: c.Target, Trash: c.Trash, Files: c.Files, Bytes: c.Bytes, Partitions: c.Partitions}
 	err := errors.New("its action group cannot restore")
-	if group, ok := groups.Claimant(prepare.Delete{Path: prepare.Plain(deleted.Path)}).(driver.Restorer); ok {
+	if group, ok := groups.Claimant(prepare.Delete{Path: prepare.Plain(c.Path)}).(driver.Restorer); ok {
 		err = group.Restore(ctx, effect, deleted.Time)
 	}
 	switch {

@@ -150,6 +150,8 @@ type Action struct {
 
 	// Child is a sub-workflow's job that the next attempt reruns, rather than start another.
 	Child string `json:"child,omitempty"`
+	// Former is the sub-workflow's last job, whose journals a new one takes over.
+	Former string `json:"former,omitempty"`
 	// Task is the evaluated action, in the engine's form, until it has ended.
 	Task json.RawMessage `json:"task,omitempty"`
 	// Journal is what the last attempt left for the next, in this run or a later one.

@@ -36,8 +36,24 @@ func withStandins(catalog actions.Catalog) actions.Catalog {
 		types[name] = actions.Type{Describe: describe}
 	}
 	maps.Copy(types, catalog.Types)
+	for name, t := range types {
+		types[name] = forLaunchers(t)
+	}
 	catalog.Types = types
 	return catalog
+}
+
+// forLaunchers keeps the engine from running a type's main step itself, where no stub would replace it.
+func forLaunchers(t actions.Type) actions.Type {
+	describe := t.Describe
+	t.Describe = func(action *workflows.Resolved, p *actions.Program) error {
+		err := describe(action, p)
+		if p.Routine != nil {
+			p.Routine.Light = false
+		}
+		return err
+	}
+	return t
 }
 
 // replaceBody returns the definition with a stand-in for the body of the named

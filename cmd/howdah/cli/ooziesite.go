@@ -3,6 +3,7 @@ package cli
 import (
 	"strings"
 
+	"github.com/howdah-project/howdah/internal/mail"
 	"github.com/howdah-project/howdah/internal/ooziesite"
 	"github.com/howdah-project/howdah/workflows"
 )
@@ -27,10 +28,26 @@ func (c *cli) readOozieSite(tell func(string)) (workflows.Site, error) {
 		}
 	}
 	list("taken over", read.Taken)
-	list("understood, but without effect on what Howdah runs", read.Unused)
 	list("ignored", read.Ignored)
 	for _, note := range read.Notes {
 		tell("oozie-site: " + note)
 	}
 	return read.Site, nil
+}
+
+// mailer returns the sender of email actions: by the settings, and else by oozie-site.
+func (c *cli) mailer() (*mail.Sender, error) {
+	s := c.settings
+	own := mail.Settings{
+		Host: s.SMTPHost, Port: s.SMTPPort, From: s.SMTPFrom, User: s.SMTPUser, Password: s.SMTPPassword,
+		TLS: s.SMTPTLS, CA: s.SMTPCA, MaxAttachments: s.MaxAttachments,
+	}
+	if s.OozieSite != "" {
+		read, err := ooziesite.Load(s.OozieSite)
+		if err != nil {
+			return nil, err
+		}
+		own = own.Or(read.Mail)
+	}
+	return mail.New(own)
 }

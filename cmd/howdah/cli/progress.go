@@ -28,19 +28,18 @@ func (c *cli) showProgress(ctx context.Context, s service.Service, id string, af
 	root := &follower{service: s, id: id, after: after}
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
-	for {
-		var waitErr error
-		var last bool
-		select {
-		case waitErr = <-ended:
-			last = true
-		case <-ticker.C:
-		}
+	var waitErr error
+	for last := false; ; {
 		var text bytes.Buffer
 		err := root.catchUp(ctx, &text)
 		fmt.Fprint(c.stderr, printable(text.String()))
 		if last {
 			return errors.Join(waitErr, err)
+		}
+		select {
+		case waitErr = <-ended:
+			last = true
+		case <-ticker.C:
 		}
 	}
 }

@@ -37,6 +37,16 @@ type settings struct {
 	ProtectedPaths []string `mapstructure:"protected-paths"`
 	SkipTrash      bool     `mapstructure:"skip-trash"`
 
+	// For email actions.
+	SMTPHost       string `mapstructure:"smtp-host"`
+	SMTPPort       int    `mapstructure:"smtp-port"`
+	SMTPFrom       string `mapstructure:"smtp-from"`
+	SMTPUser       string `mapstructure:"smtp-user"`
+	SMTPPassword   string `mapstructure:"smtp-password"`
+	SMTPTLS        string `mapstructure:"smtp-tls"`
+	SMTPCA         string `mapstructure:"smtp-ca"`
+	MaxAttachments string `mapstructure:"max-attachments"`
+
 	// For reaching a server. The token has no flag, which other users could read.
 	URL   string `mapstructure:"url"`
 	Token string `mapstructure:"token"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -26,6 +27,7 @@ import (
 	localrunner "github.com/howdah-project/howdah/internal/runner/local"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/workflows"
 )
 
 const launcherName = "howdah-launcher"
@@ -91,6 +93,12 @@ func (c *cli) localWith(ctx context.Context, options engine.Options) (local serv
 	if options.Loader, err = c.loader(); err != nil {
 		return local, err
 	}
+	mailer, err := c.mailer()
+	if err != nil {
+		return local, err
+	}
+	options.Loader.Catalog.Types = maps.Clone(c.catalog.Types)
+	options.Loader.Catalog.Types[workflows.TypeEmail] = actions.EmailType(mailer.Send)
 	if options.Home, options.Store, err = c.openStore(ctx); err != nil {
 		return local, err
 	}
