@@ -113,6 +113,8 @@ func (j *job) settle(n *node, result launcher.Result) {
 	case result.Outcome == launcher.Lost && n.Losses < maxLosses:
 		n.Losses++
 		j.retryAt(n, time.Now(), result.Failure)
+	case result.Again && !stopping: // The launcher bounds these.
+		j.retryAt(n, time.Now(), result.Failure)
 	default:
 		j.failAction(n, result.Failure)
 	}

@@ -28,6 +28,7 @@ type settings struct {
 	Home          string        `mapstructure:"home"`
 	HadoopConfDir string        `mapstructure:"hadoop-conf-dir"`
 	OozieSite     string        `mapstructure:"oozie-site"`
+	ShareLib      string        `mapstructure:"sharelib"`
 	Sandbox       string        `mapstructure:"sandbox"`
 	Runner        string        `mapstructure:"runner"`
 	Launcher      string        `mapstructure:"launcher"`

@@ -52,7 +52,7 @@ func (c *cli) loader() (*app.Loader, error) {
 
 // site returns the cluster of a job that this process starts for user.
 func (c *cli) site(user string) actions.Site {
-	return actions.Site{User: user, ConfDir: c.settings.HadoopConfDir, Sandbox: c.settings.Sandbox, Runner: c.settings.Runner}
+	return actions.Site{User: user, ConfDir: c.settings.HadoopConfDir, Sandbox: c.settings.Sandbox, Runner: c.settings.Runner, ShareLib: c.settings.ShareLib}
 }
 
 // caller is the user, as Hadoop's own tools find it.

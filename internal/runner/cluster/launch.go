@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"slices"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
+	"github.com/howdah-project/howdah/internal/outage"
 	"github.com/howdah-project/howdah/launcher"
 )
 
@@ -124,7 +126,11 @@ func (f *fleet) containerFiles(ctx context.Context, e *errand) (map[string]yarn.
 	if e.Work.Main == nil {
 		return files, nil
 	}
-	for _, r := range e.Work.Main.Resources {
+	shared, err := e.Work.Main.SharedResources(ctx, f.cluster.Files)
+	if outage.Is(err) { // Any other fault is for the launcher to report.
+		return nil, err
+	}
+	for _, r := range slices.Concat(e.Work.Main.Resources, shared) {
 		// The launcher fetches what the node cannot supply, and reports what is missing.
 		if r.Source.IsLocal() || !yarn.Literal(path.Base(r.Source.Name)) || r.Archive && !launcher.Unpacks(r.Source.Name) {
 			continue
