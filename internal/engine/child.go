@@ -26,7 +26,7 @@ func (a *attempt) runChild(ctx context.Context) (launcher.Result, error) {
 	})
 	switch {
 	case !exists && ctx.Err() != nil:
-		return launcher.Result{Outcome: launcher.Killed}, nil
+		return launcher.Result{Outcome: launcher.Killed}, nil //nolint:nilerr // A kill is an outcome.
 	case err != nil:
 		return launcher.Result{Outcome: launcher.Failed, Failure: actions.Failure{Code: app.CodeOf(err, actions.CodeIO), Message: err.Error()}}, nil
 	}
@@ -78,7 +78,7 @@ func (a *attempt) startChild(ctx context.Context) (bool, error) {
 		}
 		return true, nil
 	case ctx.Err() != nil:
-		return false, nil
+		return false, nil //nolint:nilerr // Once killed, the attempt starts no child.
 	}
 	application, _, err := parent.app.LoadChild(ctx, *a.task.Child)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 
 // Refusal is the error for a job that was not accepted because of what it is.
 // Nothing has been done.
-type Refusal struct{ Err error }
+type Refusal struct{ Err error } //nolint:errname // The noun says it.
 
 func (r *Refusal) Error() string { return r.Err.Error() }
 func (r *Refusal) Unwrap() error { return r.Err }

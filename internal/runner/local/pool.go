@@ -94,13 +94,11 @@ func (p *pool) takeIdle(c *crew) *process {
 	return nil
 }
 
-func (p *pool) removeIdle(free *process) bool {
-	i := slices.Index(p.idle, free)
-	if i >= 0 {
+func (p *pool) removeIdle(free *process) {
+	if i := slices.Index(p.idle, free); i >= 0 {
 		free.idleTimer.Stop()
 		p.idle = slices.Delete(p.idle, i, i+1)
 	}
-	return i >= 0
 }
 
 // await returns the next launcher that comes free, or nil if it is time to start
