@@ -35,6 +35,8 @@ type Type struct {
 	// Describe fills in what is particular to the type. The program arrives with
 	// the action's files, archives, libraries and configuration. Describe does no I/O.
 	Describe func(action *workflows.Resolved, program *Program) error
+	// Stage, if set, completes the program on the machine that runs it.
+	Stage func(stage *Stage) error
 	// Run carries out the [Routine] that Describe gave the program, if it gave one.
 	Run func(ctx context.Context, call Call) error
 }
@@ -46,8 +48,15 @@ type GroupMaker func(cluster *Cluster, files driver.Group) driver.Group
 // Builtin returns a new catalog of what Howdah ships.
 func Builtin() Catalog {
 	types := map[workflows.ActionType]Type{
-		workflows.TypeShell: {Describe: describeShell},
-		workflows.TypeJava:  {Describe: describeJava},
+		workflows.TypeShell:     {Describe: describeShell},
+		workflows.TypeJava:      {Describe: describeJava},
+		workflows.TypeSpark:     {Describe: describeSpark, Stage: stageSpark},
+		workflows.TypeHive:      {Describe: describeHive, Stage: stageHive},
+		workflows.TypeHive2:     {Describe: describeHive2, Stage: stageHive2},
+		workflows.TypeMapReduce: {Describe: describeMapReduce, Stage: stageMapReduce},
+		workflows.TypeSqoop:     {Describe: describeSqoop, Stage: stageSqoop},
+		workflows.TypeDistCp:    {Describe: describeDistCp, Stage: stageDistCp},
+		workflows.TypePig:       {Describe: describePig, Stage: stagePig},
 	}
 	maps.Copy(types, routineTypes())
 	return Catalog{Types: types}
@@ -109,6 +118,8 @@ type Job struct {
 	Properties workflows.Properties
 	Policy     fs.Policy
 	OnYARN     bool
+	// ShareLib is the setting that names the sharelib, or empty.
+	ShareLib string
 }
 
 // Work describes any action but a sub-workflow. Its error is an [*Error].
@@ -123,8 +134,8 @@ func (c Catalog) Work(action *workflows.Resolved, job Job) (*Work, error) {
 	work := &Work{NameNode: nameNode, Policy: job.Policy, Block: action.Body.Shared().Prepare}
 	if body, ok := action.Body.(*workflows.FS); ok {
 		work.Block = body.Block
-	} else if work.Main, err = newProgram(action, job, nameNode); err == nil {
-		err = c.Types[action.Action.Type].Describe(action, work.Main)
+	} else {
+		work.Main, err = c.Types[action.Action.Type].program(action, job, nameNode)
 	}
 	if err == nil && job.OnYARN && !work.Light() {
 		work.Container, err = containerOf(func(key string) string {
@@ -139,6 +150,20 @@ func (c Catalog) Work(action *workflows.Resolved, job Job) (*Work, error) {
 		return nil, asError(err, CodeDescription)
 	}
 	return work, nil
+}
+
+func (t Type) program(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Program, error) {
+	p, err := newProgram(action, job, nameNode)
+	if err != nil {
+		return nil, err
+	}
+	if t.Stage != nil {
+		p.Type = action.Action.Type
+	}
+	if err := t.Describe(action, p); err != nil {
+		return nil, err
+	}
+	return p, p.selectShareLib(action, job)
 }
 
 // NameNode reads an action's <name-node>, which may be empty.

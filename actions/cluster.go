@@ -21,6 +21,8 @@ type Site struct {
 	Runner string `json:"runner,omitempty"`
 	// ClusterOnly keeps the job from naming the local disk, which on a server is not its user's.
 	ClusterOnly bool `json:"clusterOnly,omitempty"`
+	// ShareLib is the folder of an Oozie sharelib. Empty leaves it to oozie-site.xml, or to Oozie's default.
+	ShareLib string `json:"shareLib,omitempty"`
 }
 
 // The runners.

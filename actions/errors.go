@@ -52,6 +52,9 @@ type Failure struct {
 	Message string `json:"message,omitempty"`
 	// Final says that trying again cannot help, whatever retry-max says.
 	Final bool `json:"final,omitempty"`
+	// Again says that the tool would have run its whole application again, without
+	// prepare. The next attempt takes that one's place, apart from retry-max.
+	Again bool `json:"again,omitempty"`
 }
 
 // BlockFailure describes the error that work's block ended with.

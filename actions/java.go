@@ -16,18 +16,20 @@ func describeJava(action *workflows.Resolved, p *Program) error {
 	if java.MainClass == "" || strings.HasPrefix(java.MainClass, "-") {
 		return errors.New("<main-class> does not name a class")
 	}
-	if class := p.Conf["oozie.launcher.action.main.class"]; class != "" {
-		return fmt.Errorf("oozie.launcher.action.main.class asks for %s, a plug-in for Oozie's own launcher; remove it and name the class in <main-class>", class)
-	}
-	options, err := jvmOptions(p.Conf, cmp.Or(java.JavaOpts, strings.Join(java.JavaOpt, " ")))
-	if err != nil {
-		return err
-	}
-	p.JVM, p.Args = &JVM{MainClass: java.MainClass, Options: options}, java.Arguments
 	if java.CaptureOutput {
 		p.Capture = CaptureFile
 	}
-	return nil
+	return p.runClass(java.MainClass, cmp.Or(java.JavaOpts, strings.Join(java.JavaOpt, " ")), java.Arguments)
+}
+
+// runClass makes the program a JVM. options are the action's own, not yet split.
+func (p *Program) runClass(mainClass, options string, args []string) error {
+	if class := p.Conf["oozie.launcher.action.main.class"]; class != "" {
+		return fmt.Errorf("oozie.launcher.action.main.class asks for %s, a plug-in for Oozie's own launcher; remove it and name the class in <main-class> of a <java> action", class)
+	}
+	split, err := jvmOptions(p.Conf, options)
+	p.JVM, p.Args = &JVM{MainClass: mainClass, Options: split}, args
+	return err
 }
 
 // jvmOptions splits the options as the shell would to which Oozie hands them. The

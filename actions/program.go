@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/howdah-project/howdah/dfs"
+	"github.com/howdah-project/howdah/internal/secret"
 	"github.com/howdah-project/howdah/workflows"
 )
 
@@ -31,20 +32,30 @@ type Program struct {
 	LauncherEnv []string `json:"launcherEnv,omitempty"`
 	// Resources appear in the working folder.
 	Resources []Resource `json:"resources,omitempty"`
+	// ShareLib adds to them, if the action uses one. Generated are files to write there, by name.
+	ShareLib  *ShareLib         `json:"shareLib,omitempty"`
+	Generated map[string]string `json:"generated,omitempty"`
 	// Conf is laid over the site files to give action.xml.
 	Conf map[string]string `json:"conf,omitempty"`
 
 	Capture      Capture `json:"capture,omitempty"`
 	CaptureLimit int64   `json:"captureLimit,omitempty"`
 	// FailureCode is the error code of every failed exit. Without it, the exit status is.
-	FailureCode string `json:"failureCode,omitempty"`
+	FailureCode string   `json:"failureCode,omitempty"`
+	Children    Children `json:"children,omitzero"`
+	// Secrets are the values to mask that no name or pattern gives away.
+	Secrets []string `json:"secrets,omitempty"`
+	// Type is the catalog's type whose Stage completes the program, if any does.
+	Type workflows.ActionType `json:"type,omitempty"`
 }
 
 // JVM is a class to run with the machine's java. Its class path is the working
-// folder, the jars among the resources, then the machine's Hadoop.
+// folder, the jars among the resources and in the sharelib, then the machine's Hadoop.
 type JVM struct {
 	MainClass string   `json:"mainClass"`
 	Options   []string `json:"options,omitempty"`
+	// Tool is set if the class is not the application's own.
+	Tool *Tool `json:"tool,omitempty"`
 }
 
 // Capture says where a program leaves its output, in Java's properties syntax.
@@ -96,7 +107,31 @@ func newProgram(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Progra
 		}
 	}
 	p.LauncherEnv = launcherEnv(p.Conf)
-	return p, p.addResources(action.Body.Shared(), job, nameNode)
+	return p, p.addResources(withScript(action.Body), job, nameNode)
+}
+
+// withScript adds a Hive or Pig script to the action's files, unless it names one of them.
+func withScript(body workflows.Body) workflows.Common {
+	var script string
+	switch body := body.(type) {
+	case *workflows.Hive:
+		script = body.Script
+	case *workflows.Hive2:
+		script = body.Script
+	case *workflows.Pig:
+		script = body.Script
+	}
+	common := body.Shared()
+	if script != "" && !slices.ContainsFunc(common.Files, func(file string) bool { return linkName(file) == script }) {
+		common.Files = append(slices.Clip(common.Files), script)
+	}
+	return common
+}
+
+// linkName is the name in the working folder of a reference, which may end in #link.
+func linkName(reference string) string {
+	written, link, _ := strings.Cut(reference, "#")
+	return path.Clean(cmp.Or(link, path.Base(written)))
 }
 
 // launcherEnv reads Oozie 5's setting and the MapReduce settings of Oozie 4.
@@ -156,7 +191,13 @@ func (p *Program) Summary() []string {
 		return p.Routine.Summary
 	}
 	if p.JVM != nil {
-		return slices.Concat([]string{"java"}, p.JVM.Options, []string{p.JVM.MainClass}, p.Args)
+		words := slices.Concat([]string{"java"}, p.JVM.Options, []string{p.JVM.MainClass}, p.Args)
+		for i, word := range words {
+			if slices.Contains(p.Secrets, word) { // It may be too short to be masked elsewhere.
+				words[i] = secret.Mask
+			}
+		}
+		return words
 	}
 	return append([]string{p.Exec}, p.Args...)
 }

@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 )
@@ -21,7 +22,6 @@ import (
 const Tag = "howdah"
 
 const (
-	tagsProperty = "mapreduce.job.tags"
 	// confFolder, in the working folder, is the program's HADOOP_CONF_DIR.
 	confFolder = ".hadoop-conf"
 	mapredSite = "mapred-site.xml"
@@ -30,6 +30,11 @@ const (
 // ChildTag is on the YARN applications that any attempt of the action starts.
 func (d Dir) ChildTag() string {
 	return fmt.Sprintf("%s-child-%.16x", Tag, sha256.Sum256([]byte(d.Path.String())))
+}
+
+// children returns the applications of all the action's attempts.
+func (d Dir) children(ctx context.Context) ([]yarn.Application, error) {
+	return d.yarn.Applications(ctx, yarn.Query{Tags: []string{d.ChildTag()}, User: d.user})
 }
 
 // stopChildren kills the action's applications, and returns once their containers
@@ -45,7 +50,7 @@ func (d Dir) stopChildren(ctx context.Context, a Attempt, holder *Holder, waitin
 		}
 	}
 	// Those that have ended too: KILLED does not yet mean dead.
-	children, err := d.yarn.Applications(ctx, yarn.Query{Tags: []string{d.ChildTag()}, User: d.user})
+	children, err := d.children(ctx)
 	if err != nil {
 		return err
 	}
@@ -61,22 +66,25 @@ func (d Dir) stopChildren(ctx context.Context, a Attempt, holder *Holder, waitin
 	return stopping.Wait()
 }
 
-// tagChildren gives the program site files that tag the jobs it starts, and returns
-// their folder. Call release once the program has ended.
-func (a *attempt) tagChildren() (folder string, release func() error, err error) {
+// confDir is the program's HADOOP_CONF_DIR.
+func (a *attempt) confDir() string {
 	if a.Cluster.YARN == nil {
-		return a.Cluster.ConfDir, func() error { return nil }, nil
+		return a.Cluster.ConfDir
 	}
-	tags := strings.Trim(strings.Join([]string{a.spec.Main.Conf[tagsProperty], Tag, a.dir.ChildTag()}, ","), ",")
-	if a.spec.Main.Conf == nil {
-		a.spec.Main.Conf = map[string]string{}
-	}
-	a.spec.Main.Conf[tagsProperty] = tags
+	return filepath.Join(a.workDir, confFolder)
+}
 
-	folder = filepath.Join(a.workDir, confFolder)
+// tagChildren gives the program site files that tag the jobs it starts, and sets
+// parent once it may have started any. Call release once the program has ended.
+func (a *attempt) tagChildren(parent *atomic.Bool) (release func() error, err error) {
+	nothing := func() error { return nil }
+	if a.Cluster.YARN == nil {
+		return nothing, nil
+	}
+	program, folder := a.spec.Main, a.confDir()
 	entries, err := os.ReadDir(a.Cluster.ConfDir)
 	if err = errors.Join(err, os.Mkdir(folder, folderMode)); err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); name != mapredSite {
@@ -84,17 +92,23 @@ func (a *attempt) tagChildren() (folder string, release func() error, err error)
 		}
 	}
 	site := filepath.Join(folder, mapredSite)
-	if err = errors.Join(err, writeConf(site, a.Cluster.Conf, map[string]string{tagsProperty: tags})); err != nil {
-		return "", nil, err
+	if err = errors.Join(err, writeConf(site, a.Cluster.Conf, map[string]string{actions.TagsProperty: program.Conf[actions.TagsProperty]})); err != nil {
+		return nil, err
 	}
-	if a.Container.ID != "" {
-		return folder, func() error { return nil }, nil
-	}
-	// No client submits a job without reading this file first.
-	return folder, onOpen(site, func() error {
+	mark := func() error {
+		parent.Store(true)
 		ctx := a.lasting
 		return a.patiently(ctx, func() error { return a.dir.fs.MkdirAll(ctx, a.dir.at(a.name.String(), parentFile), folderMode) })
-	}), nil
+	}
+	switch {
+	case a.Container.ID != "":
+		parent.Store(program.JVM != nil) // The runner, too, watches for a container's children.
+		return nothing, nil
+	case program.Children.Expected:
+		return nothing, mark()
+	}
+	// No client submits a job without reading this file first.
+	return onOpen(site, mark), nil
 }
 
 // onOpen calls f as soon as any process opens file, or at once if that cannot be

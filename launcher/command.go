@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -10,11 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/howdah-project/howdah/actions"
-	"github.com/howdah-project/howdah/workflows"
 )
 
 // outputFile is where a Java program writes what it wants captured.
@@ -50,9 +47,7 @@ func (a *attempt) command(confDir string) (command, error) {
 	c := command{dir: a.workDir, args: append([]string{program.Exec}, program.Args...)}
 	var err error
 	if program.JVM != nil {
-		if c.args, err = a.javaArguments(env); err != nil {
-			return command{}, err
-		}
+		c.args = a.javaArguments(env)
 	}
 	// As in Oozie, an <env-var> for PATH is the program's and does not help to find it.
 	if c.path, err = a.find(c.args[0], env["PATH"]); err != nil {
@@ -113,45 +108,16 @@ func (a *attempt) find(name, searchPath string) (string, error) {
 
 // writeConf writes Hadoop XML: the site's properties, with others laid over them.
 func writeConf(file string, site, over map[string]string) error {
-	conf := make(map[string]string, len(site)+len(over))
-	maps.Copy(conf, site)
-	maps.Copy(conf, over)
-	return os.WriteFile(file, MarshalConf(conf), fileMode)
+	return os.WriteFile(file, actions.MarshalConf(site, over), fileMode)
 }
 
 // MarshalConf returns properties as Hadoop XML.
-func MarshalConf(conf map[string]string) []byte {
-	return workflows.MarshalConfiguration(func(yield func(string, string) bool) {
-		for _, name := range slices.Sorted(maps.Keys(conf)) {
-			if !yield(name, conf[name]) {
-				return
-			}
-		}
-	})
-}
+func MarshalConf(conf map[string]string) []byte { return actions.MarshalConf(conf) }
 
-func (a *attempt) javaArguments(env environment) ([]string, error) {
+func (a *attempt) javaArguments(env environment) []string {
 	program := a.spec.Main
-	classPath := []string{"."}
-	for _, r := range program.Resources {
-		if !r.Archive && strings.HasSuffix(strings.ToLower(r.Name), ".jar") {
-			classPath = append(classPath, r.Name)
-		}
-	}
-	if a.classPath == nil {
-		a.classPath = sync.OnceValues(a.Launcher.hadoopClassPath)
-	}
-	hadoop, err := a.classPath()
-	if err != nil {
-		return nil, err
-	}
-	classPath = slices.DeleteFunc(append(classPath, env["CLASSPATH"], env["HADOOP_CONF_DIR"], hadoop), func(s string) bool { return s == "" })
-	env["CLASSPATH"] = strings.Join(classPath, ":")
-
-	args := []string{"java"}
-	if home := env["JAVA_HOME"]; home != "" {
-		args[0] = filepath.Join(home, "bin", "java")
-	}
+	env["CLASSPATH"] = strings.Join(slices.DeleteFunc(append([]string{"."}, a.files.stage.classPath...), func(s string) bool { return s == "" }), ":")
+	args := []string{javaOf(env)}
 	here := func(file string) string { return filepath.Join(a.workDir, file) }
 	for _, property := range [][2]string{
 		{"oozie.job.id", a.spec.Job},
@@ -167,26 +133,5 @@ func (a *attempt) javaArguments(env environment) ([]string, error) {
 	} {
 		args = append(args, "-D"+property[0]+"="+property[1])
 	}
-	return slices.Concat(args, program.JVM.Options, []string{program.JVM.MainClass}, program.Args), nil
-}
-
-// hadoopClassPath asks the machine's Hadoop for its jars. Without one, a container
-// takes those that the site files name, and a local launcher HADOOP_CLASSPATH.
-func (l *Launcher) hadoopClassPath() (string, error) {
-	hadoop := "hadoop"
-	if home := os.Getenv("HADOOP_HOME"); home != "" {
-		hadoop = filepath.Join(home, "bin", "hadoop")
-	}
-	if _, err := exec.LookPath(hadoop); err != nil {
-		entries := os.Getenv("HADOOP_CLASSPATH")
-		if l.Container.ID != "" {
-			entries += "," + os.ExpandEnv(l.Cluster.Conf["yarn.application.classpath"]+","+l.Cluster.Conf["mapreduce.application.classpath"])
-		}
-		return strings.Join(strings.Fields(strings.ReplaceAll(entries, ",", " ")), ":"), nil //nolint:nilerr // A Java action may need no Hadoop.
-	}
-	out, err := exec.Command(hadoop, "classpath").Output()
-	if err != nil {
-		return "", fmt.Errorf("%s classpath: %w; repair that installation, or set HADOOP_HOME to another", hadoop, err)
-	}
-	return string(bytes.TrimSpace(out)), nil
+	return slices.Concat(args, program.JVM.Options, []string{program.JVM.MainClass}, program.Args)
 }

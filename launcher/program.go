@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -36,29 +37,46 @@ func (a *attempt) runMain(ctx context.Context) error {
 	if program.Routine != nil {
 		return a.runRoutine(ctx)
 	}
-	confDir, stopWatching, err := a.tagChildren()
+	return a.runProcess(ctx)
+}
+
+func (a *attempt) runProcess(ctx context.Context) error {
+	var parent atomic.Bool
+	stopWatching, err := a.tagChildren(&parent)
 	if err != nil {
 		return err
 	}
-	out := output{attempt: a, captured: head{limit: program.CaptureLimit}}
-	status, err := a.execute(ctx, confDir, &out)
-	err = errors.Join(err, stopWatching())
-	switch {
-	case err != nil:
-		return err
-	case ctx.Err() != nil: // Even if it exited with 0: a script may trap the signal.
-		return ctx.Err()
+	children, err := a.followChildren(ctx, parent.Load)
+	if err != nil {
+		return errors.Join(err, stopWatching())
 	}
+	out := output{attempt: a, captured: head{limit: a.spec.Main.CaptureLimit}}
+	status, err := a.execute(ctx, &out)
+	children.stop()
+	if err = errors.Join(err, stopWatching()); err != nil {
+		return err
+	}
+	if ctx.Err() == nil { // A script may trap the signal, and exit with 0.
+		out.judge(status)
+	}
+	if parent.Load() {
+		err = children.judge(ctx)
+	}
+	if err = cmp.Or(err, ctx.Err()); err == nil && a.result.Outcome == "" {
+		out.finish()
+	}
+	return err
+}
+
+// judge fails the attempt unless the program exited with 0.
+func (o *output) judge(status syscall.WaitStatus) {
 	exitCode := status.ExitStatus()
 	if status.Signaled() {
 		exitCode = 128 + int(status.Signal())
 	}
-	if a.result.ExitCode = &exitCode; exitCode != 0 {
-		a.fail(out.failure(status, exitCode))
-		return nil
+	if o.result.ExitCode = &exitCode; exitCode != 0 {
+		o.fail(o.failure(status, exitCode))
 	}
-	out.finish()
-	return nil
 }
 
 // finish takes the output of a main step that has succeeded.
@@ -72,13 +90,13 @@ func (o *output) finish() {
 	}
 }
 
-func (a *attempt) execute(ctx context.Context, confDir string, out *output) (syscall.WaitStatus, error) {
+func (a *attempt) execute(ctx context.Context, out *output) (syscall.WaitStatus, error) {
 	if err := a.patiently(ctx, func() error {
 		return writeConf(filepath.Join(a.workDir, actions.ConfFile), a.Cluster.Conf, a.spec.Main.Conf)
 	}); err != nil {
 		return 0, err
 	}
-	c, err := a.command(confDir)
+	c, err := a.command(a.confDir())
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return 0, err
 	}
@@ -142,10 +160,13 @@ func (o *output) failure(status syscall.WaitStatus, exitCode int) actions.Failur
 	name := program.Exec
 	if program.JVM != nil {
 		name = program.JVM.MainClass
+		if tool := program.Tool(); tool != nil {
+			name = tool.Name
+		}
 		if exitCode == 1 && o.thrown != "" {
 			f.Code = actions.CodeLauncher
 		} else if exitCode == 255 {
-			f.Code = actions.CodeExitMinusOne
+			f.Code = cmp.Or(program.FailureCode, actions.CodeExitMinusOne)
 		}
 	}
 	f.Message = fmt.Sprintf("%s failed with exit code %d", name, exitCode)

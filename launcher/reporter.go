@@ -41,6 +41,12 @@ func applyReporterLine(p *Progress, line string) bool {
 	if _, known := p.Counters[group][name]; err != nil || !known && count(p.Counters) >= MaxCounters {
 		return false
 	}
+	p.add(group, name, amount)
+	return true
+}
+
+// add adds to a counter.
+func (p *Progress) add(group, name string, amount int64) {
 	if p.Counters == nil {
 		p.Counters = history.Counters{}
 	}
@@ -48,7 +54,6 @@ func applyReporterLine(p *Progress, line string) bool {
 		p.Counters[group] = map[string]int64{}
 	}
 	p.Counters[group][name] += amount
-	return true
 }
 
 func count(counters history.Counters) (n int) {

@@ -38,10 +38,10 @@ func (a *attempt) fetchFiles(ctx context.Context) error {
 	}
 	resources := a.spec.Main.Resources
 	if len(resources) == 0 {
-		return nil
+		return a.setUp(ctx)
 	}
 	copies := make([]string, len(resources))
-	pool, ctx := errgroup.WithContext(ctx)
+	pool, _ := errgroup.WithContext(ctx)
 	pool.SetLimit(fetchWorkers)
 	for i, r := range resources {
 		pool.Go(func() error {
@@ -61,7 +61,10 @@ func (a *attempt) fetchFiles(ctx context.Context) error {
 	if err := pool.Wait(); err != nil {
 		return err
 	}
-	return linkAll(a.workDir, resources, copies)
+	if err := linkAll(a.workDir, resources, copies); err != nil {
+		return err
+	}
+	return a.setUp(ctx)
 }
 
 // linkAll goes through an os.Root, so that no name can lead through another's link.
@@ -91,10 +94,20 @@ func LocalizedName(r actions.Resource, info dfs.Info) string {
 	return fmt.Sprintf("resource-%.12x", sha256.Sum256(fmt.Append(nil, r.Source, r.Archive, info.Size, " ", info.ModTime.UnixMilli())))
 }
 
+// supplied returns the node's copy of a resource, or "".
+func (l *Launcher) supplied(r actions.Resource, info dfs.Info) string {
+	if l.Localized == "" {
+		return ""
+	}
+	file, _ := filepath.EvalSymlinks(filepath.Join(l.Localized, LocalizedName(r, info)))
+	return file
+}
+
 // cache holds what a launcher has fetched, so that it fetches nothing twice.
 type cache struct {
 	mu      sync.Mutex
 	entries map[cacheKey]cached
+	stage   *staged
 }
 
 type cacheKey struct {
@@ -118,10 +131,8 @@ func (c *cache) get(ctx context.Context, l *Launcher, r actions.Resource) (strin
 	if err != nil {
 		return "", err
 	}
-	if l.Localized != "" {
-		if supplied, err := filepath.EvalSymlinks(filepath.Join(l.Localized, LocalizedName(r, info))); err == nil {
-			return supplied, nil
-		}
+	if supplied := l.supplied(r, info); supplied != "" {
+		return supplied, nil
 	}
 	key := cacheKey{r.Source, r.Archive, info.Size, info.ModTime.UnixNano()}
 	c.mu.Lock()

@@ -69,7 +69,7 @@ func (a *App) ActionJob(id string) actions.Job {
 	policy.Protected = union(a.Protected, policy.Protected)
 	return actions.Job{
 		ID: id, User: a.Site.User, AppDir: a.Dir(), DefaultFS: a.DefaultFS(),
-		Libraries: a.Libraries, Properties: a.Properties, Policy: policy, OnYARN: a.Site.OnYARN(),
+		Libraries: a.Libraries, Properties: a.Properties, Policy: policy, OnYARN: a.Site.OnYARN(), ShareLib: a.Site.ShareLib,
 	}
 }
 
@@ -90,7 +90,7 @@ func (a *App) SecretsOf(action *workflows.Resolved, work *actions.Work) secret.S
 		secrets = secrets.With(credential.Properties.All())
 	}
 	if work != nil && work.Main != nil {
-		secrets = secrets.WithCommand(slices.Concat(work.Main.Summary(), work.Main.Env, work.Main.LauncherEnv))
+		secrets = secrets.WithCommand(slices.Concat(work.Main.Summary(), work.Main.Env, work.Main.LauncherEnv)).Plus(work.Main.Secrets...)
 		if routine := work.Main.Routine; routine != nil {
 			secrets = secrets.Plus(routine.Secrets...)
 		}

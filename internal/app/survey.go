@@ -112,10 +112,17 @@ func (a *App) surveyWork(stop *Stop, action *workflows.Action) {
 	}
 	var err error
 	if stop.Work, err = a.Work(pendingID, stop.Resolved); err != nil {
-		if !stop.Resolved.Pending {
+		if CodeOf(err, "") == workflows.CodeActionType {
+			a.addProblem(stop, workflows.SeverityError, "", err)
+		} else if !stop.Resolved.Pending {
 			a.addProblem(stop, workflows.SeverityWarning, "", err)
 		}
 		return
+	}
+	if main := stop.Work.Main; main != nil {
+		if err := main.CheckSite(a.Site); err != nil {
+			a.addProblem(stop, workflows.SeverityWarning, actions.CodeLauncher, err)
+		}
 	}
 	for _, p := range a.pathsOf(stop.Work) {
 		if _, _, err := a.Cluster.Files.Resolve(p); errors.Is(err, dfs.ErrScheme) {
