@@ -9,7 +9,8 @@ info:
     `OPTIONS` on any path gets an empty 200 and needs no credential. Any other call that is not
     described here gets a 404 with an `Error`. A reply may gain fields, which clients must ignore.
 
-    Every call that needs a credential also takes `doAs=USER`, with which an admin acts as that user.
+    Every call that needs a credential also takes `doAs=USER`, with which an admin acts as that user,
+    and reaches only that user's jobs. A JSON body with an unknown field is refused.
     With the setting `trust-callers`, a call without a token names its user in `user.name=USER`.
 security:
   - bearer: []
@@ -67,7 +68,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     put:
       summary: Act on one page of a list
-      description: Needs a filter. Jobs that the action does not apply to are passed over.
+      description: Needs a filter with more than `sortby`. Jobs that the action does not apply to are passed over.
       parameters:
         - {name: action, in: query, required: true, schema: {type: string, enum: [kill, suspend, resume]}}
         - $ref: "#/components/parameters/filter"

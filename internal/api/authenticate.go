@@ -30,11 +30,12 @@ func (h *Handler) authenticate(c *call) (caller auth.Identity, err error) {
 	default:
 		err = fmt.Errorf("%w: send a token as Bearer or as the Basic password (oozie -username USER -password TOKEN; HOWDAH_TOKEN for howdah)", auth.ErrUnauthenticated)
 	}
-	if other := c.query.Get("doAs"); err == nil && other != "" {
-		c.unnamed, c.facts = false, append(c.facts, "by", caller.User)
-		return caller.As(other)
+	if err != nil || !c.query.Has("doAs") {
+		return caller, err
 	}
-	return caller, err
+	// An empty name is refused too: a script's unset variable must not mean the admin.
+	c.unnamed, c.facts = false, append(c.facts, "by", caller.User)
+	return caller.As(c.query.Get("doAs"))
 }
 
 // tokenOf ignores the name in a Basic credential: the token says whose it is.
@@ -94,7 +95,9 @@ func (c *call) nameCaller(properties workflows.Properties) error {
 	if user == "" {
 		return invalid(codeNoUser, "the job has no user; set the property %s", workflows.UserProperty)
 	}
-	var err error
-	c.Caller, err = c.Caller.As(user)
-	return err
+	if err := auth.CheckName(user); err != nil {
+		return err
+	}
+	c.Caller.User = user
+	return nil
 }

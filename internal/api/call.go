@@ -1,6 +1,8 @@
 package api
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/howdah-project/howdah/internal/service"
@@ -32,7 +35,8 @@ type call struct {
 	facts []any
 }
 
-func (c *call) id() string { return c.request.PathValue("id") }
+// id overlooks the line end that a script may have left on it.
+func (c *call) id() string { return strings.TrimSpace(c.request.PathValue("id")) }
 
 // number reads a parameter, which if absent is 0.
 func (c *call) number(name string) (int, error) {
@@ -87,10 +91,29 @@ func (c *call) readJSON(into any) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, into); err != nil {
+	if err := decodeStrictly(bytes.TrimPrefix(data, []byte("\uFEFF")), into); err != nil {
 		return invalid(codeParameter, "the body is not the JSON that this call takes: %v", err)
 	}
 	return nil
+}
+
+// decodeStrictly refuses a field that it does not know: a rerun whose failedOnly is
+// misspelled would delete and redo what had succeeded.
+func decodeStrictly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	switch mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
+	case errors.Is(err, io.EOF):
+		return errors.New("it is empty; send an object, if only {}")
+	case mistyped && mismatch.Field == "properties":
+		return errors.New(`write properties as {"NAME": {"value": "TEXT"}}`)
+	case mistyped:
+		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
+	case err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0:
+		return errors.New("there is text after the object")
+	}
+	return err
 }
 
 func (c *call) reply(status int, value any) error { return sendJSON(c.w, status, value) }

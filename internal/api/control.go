@@ -61,11 +61,15 @@ func controlJobs(c *call) error {
 	if err != nil {
 		return err
 	}
-	// A script's variable that came out empty must not reach everybody's jobs.
-	if len(terms) == 0 {
-		return invalid(codeFilter, "a bulk %s needs a filter, such as status=RUNNING", command)
+	filter, err := ReadFilter(terms)
+	if err != nil {
+		return err
 	}
-	list, err := c.list(terms)
+	// A script's variable that came out empty must not reach everybody's jobs.
+	if !narrows(filter) {
+		return invalid(codeFilter, "a bulk %s needs a filter that chooses jobs, such as status=RUNNING", command)
+	}
+	list, err := c.list(filter)
 	if err != nil {
 		return err
 	}

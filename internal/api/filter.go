@@ -13,12 +13,14 @@ import (
 	"github.com/howdah-project/howdah/internal/store"
 )
 
-// splitFilter reads Oozie's "key=value;key=value".
+// splitFilter reads Oozie's "key=value;key=value". Space around a key or a value, such as
+// the carriage return of a script's line, is no part of it.
 func splitFilter(filter string) (url.Values, error) {
 	terms := url.Values{}
 	for term := range strings.SplitSeq(filter, ";") {
+		term = strings.TrimSpace(term)
 		if key, value, _ := strings.Cut(term, "="); value != "" {
-			terms.Add(strings.ToLower(strings.TrimSpace(key)), value)
+			terms.Add(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value))
 		} else if term != "" {
 			return nil, invalid(codeFilter, "%q is not a term of a filter; write key=value;key=value", term)
 		}
@@ -93,11 +95,18 @@ func readTime(text string) (time.Time, error) {
 		}
 	}
 	for _, layout := range []string{"2006-01-02T15:04Z0700", time.RFC3339} {
-		if t, err := time.Parse(layout, text); err == nil {
+		// A space is the plus of an offset that was not encoded.
+		if t, err := time.Parse(layout, strings.ReplaceAll(text, " ", "+")); err == nil {
 			return t, nil
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write 2026-01-31T08:00Z, or an age such as -7d, -3h or -30m", text)
+}
+
+// narrows reports whether a filter can leave a job out. An order alone cannot.
+func narrows(f store.Filter) bool {
+	f.SortBy = store.ByCreated
+	return WriteFilter(f).Encode() != ""
 }
 
 // WriteFilter is the inverse of [ReadFilter]. VisibleTo is the server's to set.

@@ -121,21 +121,23 @@ func TestListsAndBulkActions(t *testing.T) {
 	waiting := c.submit("", c.App("load", held))
 	done := c.run(c.App("report", nil, "oozie.wf.external.id=x;y")).ID
 	for filter, want := range map[string][]string{
-		"":                                   {done, waiting, old},
-		"name=load;status=PREP;":             {waiting},
-		"STATUS%3DPREP%3Bstatus%3DRUNNING":   {waiting, old},
-		"user=ada":                           {old},
-		"group=etl":                          {old},
-		"id=" + done:                         {done},
-		"text=epor":                          {done},
-		"startCreatedTime=-1h;name=report":   {done},
-		"endcreatedtime=-2d":                 {},
-		"startcreatedtime=2999-01-01T00:00Z": {},
-		"name=load&offset=2&len=1":           {old},
+		"":                                     {done, waiting, old},
+		"name=load;status=PREP;":               {waiting},
+		"STATUS%3DPREP%3Bstatus%3DRUNNING":     {waiting, old},
+		"name=%20load%20;status=PREP;%0D":      {waiting},
+		"endcreatedtime=2999-01-01T00:00+0100": {done, waiting, old},
+		"user=ada":                             {old},
+		"group=etl":                            {old},
+		"id=" + done:                           {done},
+		"text=epor":                            {done},
+		"startCreatedTime=-1h;name=report":     {done},
+		"endcreatedtime=-2d":                   {},
+		"startcreatedtime=2999-01-01T00:00Z":   {},
+		"name=load&offset=2&len=1":             {old},
 	} {
 		assert.Equal(t, want, listed(c.get(jobs+"?jobtype=wf&filter="+filter)), filter)
 	}
-	for _, filter := range []string{"colour=red", "name", "name=", "status=DONE", "startcreatedtime=3d", "sortby=name", "text=a;text=b"} {
+	for _, filter := range []string{"colour=red", "name", "name=", "name=%20", "status=DONE", "startcreatedtime=3d", "sortby=name", "text=a;text=b"} {
 		c.get(jobs+"?filter="+filter).refused(http.StatusBadRequest, "E0420")
 	}
 	for query, want := range map[string][3]int{"offset=0&len=0": {3, 1, 50}, "offset=3&len=999999": {3, 3, 10_000}} {
@@ -145,7 +147,10 @@ func TestListsAndBulkActions(t *testing.T) {
 	assert.Equal(t, done, c.get(jobs+"?external-id=x;y").ok().field("id"))
 	assert.Empty(t, c.get(jobs+"?external-id=").ok().field("id"))
 
-	c.put(jobs+"?action=kill&filter=").refused(http.StatusBadRequest, "E0420")
+	for _, filter := range []string{"", ";", "sortby=createdtime", "sortby=lastmodifiedtime", "endcreatedtime=0001-01-01T00:00Z"} {
+		c.put(jobs+"?action=kill&filter="+filter).refused(http.StatusBadRequest, "E0420")
+	}
+	assert.Equal(t, "PREP", c.status(waiting+"%0D"))
 	page := decode[view.Jobs](c.put(jobs + "?action=suspend&filter=name=load").ok()).Workflows
 	assert.Equal(t, []store.JobStatus{store.JobPrep, store.JobSuspended}, []store.JobStatus{page[0].Status, page[1].Status})
 	assert.Equal(t, []string{old, done, waiting}, listed(c.get(jobs+"?filter=sortby=lastModifiedTime")))

@@ -37,12 +37,8 @@ func (c *call) onlyWorkflows() error {
 	return nil
 }
 
-func (c *call) list(terms url.Values) (*view.Jobs, error) {
+func (c *call) list(filter store.Filter) (*view.Jobs, error) {
 	if err := c.onlyWorkflows(); err != nil {
-		return nil, err
-	}
-	filter, err := ReadFilter(terms)
-	if err != nil {
 		return nil, err
 	}
 	page, err := c.page()
@@ -62,7 +58,11 @@ func (c *call) replyList(list *view.Jobs) error {
 }
 
 func (c *call) showList(terms url.Values) error {
-	list, err := c.list(terms)
+	filter, err := ReadFilter(terms)
+	if err != nil {
+		return err
+	}
+	list, err := c.list(filter)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"net"
 	"net/http"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 	"github.com/howdah-project/howdah/internal/api"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/server/servertest"
+	"github.com/howdah-project/howdah/internal/service"
 )
 
 func TestWrongRequestsAreRefusedByName(t *testing.T) {
@@ -45,6 +47,10 @@ func TestWrongRequestsAreRefusedByName(t *testing.T) {
 		{"POST " + jobs, strings.Replace(good, ".wf.", ".coord.", 1), 400, "E0803", "only workflows"},
 		{"POST " + jobs, good + strings.Repeat(" ", 8<<20), 413, "E0302", "8 MiB"},
 		{"POST /howdah/v1/jobs", `{"properties":[]}`, 400, "E0302", "JSON"},
+		{"POST /howdah/v1/jobs", `{"properties":{"a":"b"}}`, 400, "E0302", `{"NAME": {"value": "TEXT"}}`},
+		{"POST " + ourJob + id + "/rerun", `{"failed":true}`, 400, "E0302", `unknown field "failed"`},
+		{"POST " + ourJob + id + "/rerun", `{"skip":"a0"}`, 400, "E0302", "skip cannot be a JSON string"},
+		{"POST " + ourJob + id + "/rerun", `{}{"failedOnly":true}`, 400, "E0302", "text after the object"},
 		{"GET /howdah/v1/jobs?nmae=app", "", 400, "E0420", "no such key"},
 		{"GET " + ourJob + id + "/logs/a0/1/stdout?offset=-1", "", 400, "E0304", "0 or more"},
 		{"GET " + ourJob + id + "/logs/a0/1/token", "", 400, "E0605", "stdout and stderr"},
@@ -57,6 +63,15 @@ func TestWrongRequestsAreRefusedByName(t *testing.T) {
 		assert.Contains(t, c.send(method, target, test.body).refused(test.status, test.code), test.says, test.call)
 	}
 	assert.Equal(t, []string{id}, listed(c.get(jobs+"?filter=status=PREP")))
+}
+
+func TestJSONMayBeginWithAByteOrderMark(t *testing.T) {
+	t.Parallel()
+	c := start(t).with("Content-Type", api.TypeJSON)
+	body, err := json.Marshal(service.Submission{Properties: c.App("app", nil)})
+	require.NoError(t, err)
+	c.post("/howdah/v1/jobs", "\uFEFF"+string(body)+"\r\n").expect(http.StatusCreated)
+	assert.Contains(t, c.post("/howdah/v1/jobs", "\uFEFF").refused(http.StatusBadRequest, "E0302"), "it is empty")
 }
 
 func TestUsersTextCannotBreakAHeader(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/howdah-project/howdah/internal/api"
+	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/server/servertest"
 	"github.com/howdah-project/howdah/internal/view"
@@ -110,9 +111,24 @@ func TestNoPropertyChoosesTheUser(t *testing.T) {
 	assert.Equal(t, servertest.Admin, done.User)
 	assert.FileExists(t, c.Path("out/"+servertest.Admin+"-hdfs"), "a reference keeps the client's value, as in Oozie")
 
-	c.send(http.MethodPut, job+done.ID+"?action=rerun&doAs=bob", configuration(properties)).ok()
+	secret, _, err := auth.Issue(c.Store, auth.Identity{User: "bob", Admin: true})
+	require.NoError(t, err)
+	c.with("Authorization", "Bearer "+secret).send(http.MethodPut, job+done.ID+"?action=rerun", configuration(properties)).ok()
 	assert.Equal(t, servertest.Admin, c.await(done.ID).User)
-	c.post(jobs+"?doAs=../hdfs", configuration(properties)).refused(http.StatusBadRequest, "E1603")
+	for _, name := range []string{"../hdfs", ""} {
+		c.post(jobs+"?doAs="+name, configuration(properties)).refused(http.StatusBadRequest, "E1603")
+	}
+}
+
+func TestAGatewayReachesOnlyTheJobsOfTheUserItActsFor(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	adas, bobs := c.submit("?doAs=ada", c.App("app", nil)), c.submit("?doAs=bob", c.App("app", nil))
+	assert.Equal(t, []string{bobs}, listed(c.get(jobs+"?doAs=bob")))
+	c.get(job+adas+"?doAs=bob").refused(http.StatusUnauthorized, "E0508")
+	c.put(job+adas+"?action=kill&doAs=bob").refused(http.StatusUnauthorized, "E0508")
+	assert.Equal(t, []string{bobs}, listed(c.put(jobs+"?action=kill&filter=status=PREP&doAs=bob")))
+	assert.Equal(t, "PREP", c.status(adas))
 }
 
 func trusting(_ *engine.Options, options *api.Options) {

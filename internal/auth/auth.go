@@ -21,12 +21,16 @@ var (
 type Identity struct {
 	User  string
 	Admin bool
+	// Proxied marks an admin who acts for User, and so reaches only the jobs that User would.
+	Proxied bool
 }
+
+func (i Identity) overseesAll() bool { return i.Admin && !i.Proxied }
 
 // MayUse returns [ErrNotYours] unless the caller may read and steer the job: as an
 // admin, as its user, or because its ACL names them.
 func (i Identity) MayUse(job *store.Job) error {
-	if i.Admin || job.OpenTo(i.User) {
+	if i.overseesAll() || job.OpenTo(i.User) {
 		return nil
 	}
 	return fmt.Errorf("%s is %w for %s; its oozie.job.acl would have to name them", i.User, ErrNotYours, job.ID)
@@ -35,7 +39,7 @@ func (i Identity) MayUse(job *store.Job) error {
 // VisibleTo is MayUse for a list, as [store.Filter] takes it.
 func (i Identity) VisibleTo() (string, error) {
 	switch {
-	case i.Admin:
+	case i.overseesAll():
 		return "", nil
 	case i.User == "":
 		return "", ErrUnauthenticated
@@ -51,7 +55,8 @@ func (i Identity) MustBeAdmin(to string) error {
 	return fmt.Errorf("%s is not an admin, and %w %s", i.User, ErrNotAdmin, to)
 }
 
-// As returns the identity with which an admin acts for another user.
+// As returns the identity with which an admin acts for another user. A gateway such as
+// Hue passes its users' requests on in this way, and leaves it to the server to check them.
 func (i Identity) As(user string) (Identity, error) {
 	if user == i.User {
 		return i, nil
@@ -59,7 +64,10 @@ func (i Identity) As(user string) (Identity, error) {
 	if err := i.MustBeAdmin("act as another user with doAs"); err != nil {
 		return Identity{}, err
 	}
-	return Identity{User: user, Admin: true}, CheckName(user)
+	if err := CheckName(user); err != nil {
+		return Identity{}, err
+	}
+	return Identity{User: user, Admin: true, Proxied: true}, nil
 }
 
 // validName has no character with a meaning in a path, an ACL, a cookie or a header.
