@@ -60,11 +60,11 @@ func commandLine(body *workflows.SSH) string {
 		words := strings.Join(append([]string{body.Command}, body.Args...), " ")
 		return "resplit() { $*; }; resplit " + oneLine(words)
 	}
-	line := oneLine(body.Command)
+	words := []string{oneLine(body.Command)}
 	for _, argument := range body.Arguments {
-		line += " " + ssh.Quote(unquote(argument))
+		words = append(words, ssh.Quote(unquote(argument)))
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 // oneLine keeps a line break in the XML from ending a command.

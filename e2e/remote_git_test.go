@@ -3,13 +3,11 @@
 package e2e
 
 import (
-	"io/fs"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -121,9 +119,5 @@ func TestGitCredentialsShowNowhere(t *testing.T) {
 	assert.Contains(t, shown.String(), server.URL+"/repo")
 	assert.NotRegexp(t, `git.*ses[a]me`, shown.String())
 	assert.Contains(t, w.read("data/code/.git/config"), server.URL+"/repo")
-	require.NoError(t, filepath.WalkDir(w.path("data/code"), func(name string, _ fs.DirEntry, err error) error {
-		content, _ := os.ReadFile(name)
-		assert.NotContains(t, string(content), "sesame", name)
-		return err
-	}))
+	assertNowhere(t, w.path("data/code"), "sesame")
 }

@@ -59,6 +59,7 @@ func TestSSHFailures(t *testing.T) {
 	s.host = fmt.Sprint("127.0.0.1:", freePort(t))
 	s.script("true")
 	fails("COULD_NOT_CONNECT", "Connection refused")
+	assert.Equal(t, 4, strings.Count(s.howdah("logs", "last").stdout.String(), "Connection refused"))
 	s.env = append(s.env, "PATH="+t.TempDir())
 	fails("UNKNOWN_ERROR", "install the OpenSSH client")
 }
@@ -156,7 +157,7 @@ func TestSSHCommandDiesWithItsConnection(t *testing.T) {
 func TestSSHCommandDiesWhenItsLauncherFallsSilent(t *testing.T) {
 	t.Parallel()
 	s := startSSHD(newWorld(t))
-	s.script(stubborn)
+	s.script(strings.Replace(stubborn, "echo $$", "trap 'exit 0' TERM; echo $$", 1))
 	run := s.run("-D", "oozie.launcher.ssh.silence=4s")
 	s.awaitProcess("main")
 	client, _ := s.client()

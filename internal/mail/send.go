@@ -47,15 +47,19 @@ func (s *Sender) Send(ctx context.Context, call actions.Call, email workflows.Em
 		advice = "give smtp-host as the certificate names it, and its authority as smtp-ca"
 	}
 	return actions.Errorf(codeSending, "send through %s: %s; %s",
-		net.JoinHostPort(s.settings.Host, strconv.Itoa(s.settings.Port)), secret.Set{}.Plus(s.settings.Password).Hide(err.Error()), advice)
+		s.address(), secret.Set{}.Plus(s.settings.Password).Hide(err.Error()), advice)
+}
+
+func (s *Sender) address() string {
+	return net.JoinHostPort(s.settings.Host, strconv.Itoa(s.settings.Port))
 }
 
 func (s *Sender) deliver(ctx context.Context, message *gomail.Msg) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// The library heeds a context only while it connects.
-	dial := func(connecting context.Context, network, address string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(connecting, network, address)
+	// The library heeds a context only while it connects, and leaves an IPv6 address without its brackets.
+	dial := func(connecting context.Context, network, _ string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(connecting, network, s.address())
 		if err != nil {
 			return nil, err
 		}

@@ -44,16 +44,19 @@ attend() {
 	hear || return
 	sweep "$id."
 	HOWDAH_SSH=$id.$token setsid bash --norc -c "$line" </dev/null 3<&- &
-	local job=$!
+	local job=$! attendant=$BASHPID
+	trap : TERM
 	{
 		while hear; heard=$?; ((heard == 0)); do [ "$beat" = keep ] && exit; done
-		# In the background, since the stream may be blocked.
-		((heard > 128)) && { echo "killed: nothing was heard from the launcher for $silence seconds" >&2 & }
+		if ((heard > 128)); then
+			kill -TERM $attendant # Its wait then fails, even if the command traps the signal and exits with 0.
+			echo "killed: nothing was heard from the launcher for $silence seconds" >&2 & # The stream may be blocked.
+		fi
 		sweep "$id.$token" $job
 	} &
 	wait $job 2>/dev/null
 	tell "exit $?"
-	wait
+	until wait; do :; done
 	tell done
 }
 

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 //go:embed remote.bash
@@ -23,6 +25,7 @@ const (
 	killWait = 4 * time.Second
 	// beatsPerSilence is how many heartbeats in a row must be lost for the host to give up.
 	beatsPerSilence = 6
+	connectTries    = 4
 )
 
 // The ways in which a session fails without its command's exit status.
@@ -62,7 +65,14 @@ type Session struct {
 
 // Run returns once the command has ended. Cancelling ctx kills it.
 func (s Session) Run(ctx context.Context) error {
-	err := s.connect(ctx)
+	// A session that never began is safe to try again. A busy sshd drops some at random.
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := s.connect(ctx)
+		if err != nil && !errors.Is(err, ErrUnreachable) && !errors.Is(err, ErrUnknownHost) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithMaxTries(connectTries))
 	if !errors.Is(err, ErrLost) {
 		return err
 	}
