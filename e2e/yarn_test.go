@@ -209,6 +209,17 @@ func TestAnUnknownQueueIsNamed(t *testing.T) {
 	})
 }
 
+func TestAnArchiveThatTheNodeCannotUnpackIsNamed(t *testing.T) {
+	forRunners(t, "yarn", func(t *testing.T, w *yarnWorld, _ string) {
+		w.write("app/broken.zip", "no archive")
+		w.write("app/workflow.xml", workflowXML("a", actionXML("a",
+			strings.Replace(w.shellXML("", "true"), "</shell>", "<archive>broken.zip</archive></shell>", 1), "end")))
+		a := actionOf(t, w.howdah("run", "app", "--json").expect(1).job(), "a")
+		require.Equal(t, []string{"LOST", "FAILED"}, attemptStatuses(a))
+		assert.Contains(t, a.Attempts[1].Message, "broken.zip: unpack it")
+	})
+}
+
 func TestLongBranchesGetLaunchersOfTheirOwn(t *testing.T) {
 	forRunners(t, "yarn", func(_ *testing.T, w *yarnWorld, _ string) {
 		w.write("app/workflow.xml", workflowXML("f", forkXML(4, func(int) string {

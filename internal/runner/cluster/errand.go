@@ -1,10 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +24,13 @@ import (
 const (
 	minPoll = 5 * time.Millisecond
 	maxPoll = 250 * time.Millisecond
+)
+
+// How long an attempt waits before it says so: for its launcher's container, and then
+// for what usually takes some seconds, such as a JVM's start.
+const (
+	startNotice = 2 * time.Second
+	slowNotice  = 20 * time.Second
 )
 
 // errand follows one attempt on the cluster:
@@ -53,6 +62,10 @@ func (e *errand) close() {
 func (e *errand) say(reason string) {
 	if reason != e.said {
 		e.said = reason
+		if reason == "" { // The launcher may have a reason of its own.
+			progress, _ := e.Spool.Progress()
+			reason = progress.Waiting
+		}
 		e.Waiting(reason)
 	}
 }
@@ -125,7 +138,9 @@ func (e *errand) collect(ctx context.Context) (launcher.Sighting, error) {
 	seen, err := e.Dir.Collect(ctx, e.Name, e.Spool)
 	if seen.Fed {
 		e.CatchUp()
-		e.Waiting(e.said)
+		if e.said != "" { // The launcher's progress has replaced it.
+			e.Waiting(e.said)
+		}
 	}
 	return seen, err
 }
@@ -151,8 +166,8 @@ func (e *errand) offer(ctx context.Context) (*launcher.Result, error) {
 		e.offered = true
 		e.fleet.await(e)
 	}
-	// The launcher that it asked for is up, and may be busy with another attempt.
-	if !e.crew.task && e.fleet.view().apps[e.Placement.Application].State == yarn.StateRunning {
+	// The launcher that it asked for took another attempt. Until it takes one, it is this errand's to watch.
+	if !e.crew.task && e.fleet.hasServed(e.crew, e.Placement.Application) {
 		e.Placement, e.asked = store.Placement{}, time.Time{}
 	}
 	if e.Placement.Application == "" {
@@ -167,21 +182,18 @@ func (e *errand) offer(ctx context.Context) (*launcher.Result, error) {
 		}
 	}
 	over, err := e.checkApplication(ctx)
-	switch {
-	case err != nil || over == nil:
+	if err != nil || over == nil {
 		return nil, err
-	case over.State == yarn.StateFinished && !e.crew.task:
-		// It served other attempts and left.
-		e.Placement, e.asked = store.Placement{}, time.Time{}
-		return nil, nil
 	}
 	// Another launcher may have taken the attempt just now, which makes this failure no matter.
-	reason := fmt.Sprintf("the launcher's application %s ended %s before it took the attempt: %s", over.ID, over.FinalStatus, brief(over.Diagnostics))
-	e.fleet.tidy(ctx, e.crew, over.ID)
-	if _, err := e.Dir.Withdraw(ctx, e.Name, reason); err != nil {
-		return nil, err
+	reason := fmt.Sprintf("the launcher's application %s ended %s before it took the attempt: %s", over.ID, over.FinalStatus,
+		cmp.Or(brief(over.Diagnostics), "it did not find it in "+e.crew.inbox.Path().String()))
+	if strings.Contains(over.Diagnostics, localizationFailed) {
+		e.fleet.fetchOwnFiles(e.crew.root)
 	}
-	return nil, nil
+	e.fleet.tidy(ctx, e.crew, over.ID)
+	_, err = e.Dir.Withdraw(ctx, e.Name, reason)
+	return nil, err
 }
 
 // submit stores the application's id first, so that after a crash the same one is
@@ -216,8 +228,8 @@ func (e *errand) submit(ctx context.Context) (err error) {
 func (e *errand) checkApplication(ctx context.Context) (*yarn.Application, error) {
 	view := e.fleet.view()
 	if view.err != nil {
-		e.say(view.err.Error()) // The attempt may well go on, so its folder is still looked at.
-		return nil, nil
+		e.say(view.err.Error())
+		return nil, nil //nolint:nilerr // The attempt may well go on, so its folder is still looked at.
 	}
 	if !view.at.After(e.asked) {
 		return nil, nil
@@ -227,21 +239,35 @@ func (e *errand) checkApplication(ctx context.Context) (*yarn.Application, error
 	if !live {
 		return e.confirmEnd(ctx)
 	}
-	reason := ""
-	if app.State != yarn.StateRunning && time.Since(e.began) > 2*time.Second {
-		reason = fmt.Sprintf("%s is %s: %s", app.ID, app.State, brief(app.Diagnostics))
-	}
+	reason := e.obstacle(app)
 	for _, child := range view.tagged[e.Dir.ChildTag()] {
 		if !slices.Contains(e.Placement.Children, child.ID) {
 			e.Placement.Children = append(slices.Clip(e.Placement.Children), child.ID)
 		}
-		if child.State == yarn.StateAccepted && strings.Contains(child.Diagnostics, "AM resource limit exceeded") {
-			reason = fmt.Sprintf("the child application %s cannot start: %s", child.ID, e.fleet.shareAdvice(ctx, child.Queue))
-		}
+		reason = cmp.Or(e.fleet.childObstacle(ctx, app, child), reason)
 	}
 	e.say(reason)
 	e.Placement.Diagnostics = brief(app.Diagnostics)
 	return nil, e.place(ctx)
+}
+
+// obstacle says what keeps a launcher's live application from running the attempt, or gives "".
+func (e *errand) obstacle(app yarn.Application) string {
+	switch waited := time.Since(e.began); {
+	case waited < startNotice:
+	case app.State != yarn.StateRunning:
+		return fmt.Sprintf("%s is %s: %s", app.ID, app.State, brief(app.Diagnostics))
+	case e.holder != nil:
+		if now := app.MasterContainer; !e.crew.task && now != "" && now != e.holder.Container.ID {
+			return fmt.Sprintf("YARN has started the launcher again, and %s makes sure that nothing of this attempt is alive", now)
+		}
+	case waited < slowNotice:
+	case e.crew.task:
+		return fmt.Sprintf("the task of %s has not started yet; it needs %d MB in the queue %s", app.ID, footprintOf(app).task, app.Queue)
+	default:
+		return fmt.Sprintf("%s is running, but has taken nothing from %s yet", app.ID, e.crew.inbox.Path())
+	}
+	return ""
 }
 
 func (e *errand) confirmEnd(ctx context.Context) (*yarn.Application, error) {
@@ -258,6 +284,7 @@ func (e *errand) confirmEnd(ctx context.Context) (*yarn.Application, error) {
 
 // abort settles the attempt and every restart of it, and leaves none possible.
 func (e *errand) abort(ctx context.Context, cause error) (result launcher.Result, err error) {
+	e.fleet.note(e.crew, e.Placement.Application) // An earlier process, or a call that was cut short, may have submitted it.
 	err = outage.Wait(ctx, e.say, func() error {
 		if err := e.crew.inbox.Take(ctx, e.Dir, e.Name); err != nil {
 			return err
@@ -300,9 +327,17 @@ func (e *errand) settleAll(ctx context.Context, reason string) (launcher.Result,
 	return own, err
 }
 
-// brief cuts YARN's diagnostics, which can run to pages, down to their start.
+// localizationFailed is in the diagnostics of a container whose files its node could not fetch or unpack.
+const localizationFailed = "exitCode: -1000"
+
+// lastWords matches the launcher's own error, in the tail of its stderr that YARN quotes.
+var lastWords = regexp.MustCompile(`(?m)^` + launcher.BinaryLink + `: .*`)
+
+// brief cuts YARN's diagnostics, which can run to pages, down to the launcher's own
+// error, or else to their start.
 func brief(diagnostics string) string {
 	const limit = 600
+	diagnostics = cmp.Or(lastWords.FindString(diagnostics), diagnostics)
 	text := []rune(strings.Join(strings.Fields(diagnostics), " "))
 	if len(text) > limit {
 		return string(text[:limit]) + "..."

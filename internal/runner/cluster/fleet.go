@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -19,6 +20,8 @@ const (
 	// viewInterval is how often one query follows all launchers and their children.
 	viewInterval = 300 * time.Millisecond
 	viewLimit    = time.Minute
+	// viewAge is how long before an attempt a view may have been taken, to decide on its launcher.
+	viewAge = 10 * viewInterval
 	// crewStall is how long a crew's launchers may take nothing before it gets more.
 	crewStall = 300 * time.Millisecond
 
@@ -40,6 +43,10 @@ type fleet struct {
 	refreshing bool
 	// coming holds the launchers that have been admitted, and that the view may not show yet.
 	coming map[*errand]*arrival
+	// placed holds the queue in which the scheduler last put a launcher, by the queue that it asked for.
+	placed map[string]string
+	// selfServing holds the root jobs whose launchers fetch all files themselves.
+	selfServing map[string]bool
 }
 
 // crew is the launchers that serve one inbox: one root job's of one container's
@@ -77,6 +84,7 @@ type view struct {
 func newFleet(r *Runner, cluster *actions.Cluster) *fleet {
 	return &fleet{
 		Runner: r, cluster: cluster, crews: map[string]*crew{}, latest: new(view), coming: map[*errand]*arrival{},
+		placed: map[string]string{}, selfServing: map[string]bool{},
 		siteFiles: sync.OnceValues(func() (hadoop.Conf, error) { return hadoop.LoadConf(cluster.ConfDir) }),
 	}
 }
@@ -130,6 +138,11 @@ func (f *fleet) refresh() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.latest, f.refreshing = v, false
+	for tag, apps := range v.tagged {
+		if c, app := f.crews[tag], apps[0]; c != nil && (app.State == yarn.StateAccepted || app.State == yarn.StateRunning) {
+			f.placed[c.container.Queue] = app.Queue
+		}
+	}
 	if v.err == nil {
 		maps.DeleteFunc(f.coming, func(_ *errand, a *arrival) bool { return !a.at.IsZero() && a.at.Before(v.at) })
 	}
@@ -160,12 +173,47 @@ func (f *fleet) withdraw(e *errand) {
 	}
 }
 
-func (f *fleet) submitted(e *errand, id string) {
+// note makes an application, if there is one, the crew's to send away.
+func (f *fleet) note(c *crew, id string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if _, known := e.crew.started[id]; !known {
-		e.crew.started[id] = false
+	if id != "" && !c.started[id] {
+		c.started[id] = false
 	}
+}
+
+func (f *fleet) hasServed(c *crew, id string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return c.started[id]
+}
+
+// fetchOwnFiles keeps an action's files from the nodes for the rest of a job. A node
+// that cannot supply one fails the whole container, where a launcher names the file.
+func (f *fleet) fetchOwnFiles(root string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.selfServing[root] = true
+}
+
+func (f *fleet) fetchesOwnFiles(root string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.selfServing[root]
+}
+
+// queueOf returns the queue that the crew's launchers land in. A scheduler may place
+// them by rules of its own, as the Fair Scheduler does by default.
+func (f *fleet) queueOf(c *crew) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return cmp.Or(f.placed[c.container.Queue], c.container.Queue)
+}
+
+func (f *fleet) submitted(e *errand, id string) {
+	f.note(e.crew, id)
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if a := f.coming[e]; a != nil {
 		a.id, a.at = id, time.Now()
 	}
@@ -175,10 +223,16 @@ func (f *fleet) submitted(e *errand, id string) {
 // not for want of room, why.
 func (f *fleet) admit(ctx context.Context, e *errand) (ok bool, reason string, err error) {
 	v := f.view()
-	if v.err != nil || time.Since(v.at) > 10*viewInterval && f.isRefreshing() {
-		return false, errorText(v.err), nil
+	switch {
+	case v.err != nil:
+		return false, v.err.Error(), nil
+	case e.began.Sub(v.at) <= viewAge:
+	case time.Since(e.began) > startNotice:
+		return false, "the ResourceManager has not answered yet", nil
+	default:
+		return false, "", nil
 	}
-	queue, err := f.queues.get(ctx, f.cluster.YARN, e.crew.container.Queue)
+	queue, err := f.queues.get(ctx, f.cluster.YARN, f.queueOf(e.crew))
 	if err != nil {
 		return false, "", err
 	}
@@ -188,6 +242,11 @@ func (f *fleet) admit(ctx context.Context, e *errand) (ok bool, reason string, e
 		return true, "", nil // An outage cut its submission short.
 	}
 	if !f.needsMore(e) {
+		for _, app := range f.latest.tagged[e.crew.tag] {
+			if !e.crew.started[app.ID] || app.State != yarn.StateRunning {
+				return false, e.obstacle(app), nil
+			}
+		}
 		return false, "", nil
 	}
 	if reason = f.lacksRoom(e.crew, queue); reason == "" {
@@ -196,19 +255,6 @@ func (f *fleet) admit(ctx context.Context, e *errand) (ok bool, reason string, e
 		return false, "", nil
 	}
 	return reason == "", reason, nil
-}
-
-func (f *fleet) isRefreshing() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.refreshing
-}
-
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
 }
 
 // unseen yields the admitted launchers that the latest view does not show.
@@ -222,11 +268,12 @@ func (f *fleet) unseen(yield func(*arrival) bool) {
 
 // needsMore starts a crew's first launcher at once. A launcher costs far more than a
 // short action, so others follow only when the first is up and nothing is being taken.
+// One of this process's is up once it has taken an attempt: if it cannot, neither could more.
 func (f *fleet) needsMore(e *errand) bool {
 	c := e.crew
 	var up, starting int
 	count := func(id string, running bool) {
-		if running || c.started[id] {
+		if served, own := c.started[id]; served || running && !own {
 			up++
 		} else {
 			starting++
@@ -248,6 +295,7 @@ func (f *fleet) needsMore(e *errand) bool {
 // that are still waiting to start.
 func (f *fleet) release(ctx context.Context, root string) {
 	f.mu.Lock()
+	delete(f.selfServing, root)
 	var crews []*crew
 	var unused []string
 	for tag, c := range f.crews {

@@ -25,6 +25,9 @@ func (f *fleet) launch(ctx context.Context, e *errand) error {
 		return err
 	}
 	c := e.crew
+	if f.fetchesOwnFiles(c.root) {
+		files = map[string]yarn.LocalResource{launcher.BinaryLink: files[launcher.BinaryLink], launcher.SiteLink: files[launcher.SiteLink]}
+	}
 	posting := launcher.Posting{User: f.cluster.User, Inbox: c.inbox.Path(), Task: c.task, Lease: f.options.Lease}
 	submission := yarn.Submission{
 		ID: e.Placement.Application, Type: "Howdah Launcher", Name: fmt.Sprintf("howdah:launcher:W=%s:ID=%s", e.AppName, e.Root),

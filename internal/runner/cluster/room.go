@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -62,11 +63,13 @@ func (f *fleet) lacksRoom(c *crew, queue yarn.Queue) string {
 			held.task += queue.Allocation(p.task)
 		}
 	}
+	// A launcher that is larger than the queue never starts. YARN says so, and it must not hold up others.
+	hopeless := func(p footprint) bool { return queue.MaxMemoryMB > 0 && max(p.master, p.task) > queue.MaxMemoryMB }
 	count := func(p footprint, in, user string) {
 		if user == f.cluster.User {
 			own++
 		}
-		if in == queue.Name || "root."+in == queue.Name {
+		if (in == queue.Name || strings.HasSuffix(queue.Name, "."+in)) && !hopeless(p) {
 			inQueue++
 			add(p)
 		}
@@ -82,7 +85,7 @@ func (f *fleet) lacksRoom(c *crew, queue yarn.Queue) string {
 	switch room := cmp.Or(queue.UserMemoryMB, queue.MaxMemoryMB); {
 	case own >= f.options.MaxLaunchers:
 		return fmt.Sprintf("all %d launchers are busy (the setting max-launchers)", own)
-	case inQueue == 0:
+	case inQueue == 0 || hopeless(f.footprint(c)):
 	case queue.MasterMemoryMB > 0 && held.master > queue.MasterMemoryMB:
 		return fmt.Sprintf("another launcher would leave no room for a child job: %s", advice(queue))
 	// Other children's masters may fill the share, and their tasks still need room.
@@ -94,6 +97,28 @@ func (f *fleet) lacksRoom(c *crew, queue yarn.Queue) string {
 
 func advice(queue yarn.Queue) string {
 	return fmt.Sprintf("application masters may hold only %d MB of the queue %s; raise %s", queue.MasterMemoryMB, queue.Name, queue.ShareSetting)
+}
+
+// childObstacle says why a child application of the launcher makes no progress, or gives "".
+func (f *fleet) childObstacle(ctx context.Context, launcher, child yarn.Application) string {
+	says := func(text string) bool { return strings.Contains(child.Diagnostics, text) }
+	switch accepted := child.State == yarn.StateAccepted; {
+	// The words of the Capacity Scheduler, and of the Fair Scheduler.
+	case accepted && (says("AM resource limit exceeded") || says("exceeds maximum AM resource allowed")):
+		return fmt.Sprintf("the child application %s cannot start: %s", child.ID, f.shareAdvice(ctx, child.Queue))
+	case time.Since(child.Started) < slowNotice:
+	case accepted:
+		return fmt.Sprintf("the child application %s is %s: %s", child.ID, child.State, brief(child.Diagnostics))
+	case child.Queue == launcher.Queue:
+		queue, err := f.queues.get(ctx, f.cluster.YARN, child.Queue)
+		size := f.childFootprint()
+		onlyMaster := child.AllocatedMB <= queue.Allocation(size.master)
+		if err == nil && onlyMaster && queue.MaxMemoryMB > 0 && launcher.AllocatedMB+child.AllocatedMB+queue.Allocation(size.task) > queue.MaxMemoryMB {
+			return fmt.Sprintf("the launcher and the master of the child application %s leave no room for a task of %d MB in the %d MB of the queue %s; "+
+				"raise the queue's maximum capacity, or lower oozie.launcher.memory.mb", child.ID, size.task, queue.MaxMemoryMB, queue.Name)
+		}
+	}
+	return ""
 }
 
 // shareAdvice explains why an application's master is not started.

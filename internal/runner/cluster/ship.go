@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"regexp"
 
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
@@ -27,8 +29,14 @@ type upload struct {
 	open   func() (io.ReadCloser, error)
 }
 
+// daemonSecret matches the properties in which site files give daemons their passwords,
+// such as the metastore's for its database. The job's user can read what is uploaded.
+var daemonSecret = regexp.MustCompile(`(?i)(password|passwd|zk[.-]auth)$`)
+
 func (f *fleet) uploads() map[string]upload {
-	site := launcher.MarshalConf(f.cluster.Conf)
+	conf := maps.Clone(f.cluster.Conf)
+	maps.DeleteFunc(conf, func(key, _ string) bool { return daemonSecret.MatchString(key) })
+	site := launcher.MarshalConf(conf)
 	return map[string]upload{
 		launcher.BinaryLink: {f.binary, func() (io.ReadCloser, error) { return os.Open(f.options.Launcher) }},
 		launcher.SiteLink: {
