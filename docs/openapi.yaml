@@ -41,7 +41,9 @@ paths:
         - $ref: "#/components/parameters/timezone"
         - name: external-id
           in: query
-          description: Reply with the id of the newest job that has this `oozie.wf.external.id`, or an empty id.
+          description: >-
+            Reply with the id of the newest job that has this `oozie.wf.external.id`, or an empty id.
+            A user's own jobs come before those shared with them.
           schema: {type: string}
       responses:
         "200":

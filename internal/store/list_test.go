@@ -143,11 +143,11 @@ func TestByExternalID(t *testing.T) {
 	s := openTemp(t)
 	for _, user := range []string{"ann", "bob"} {
 		job := newJob("of-" + user)
-		job.User, job.ExternalID = user, "x"
+		job.User, job.ExternalID, job.Group = user, "x", "ann,dee"
 		submit(t, s, job)
 	}
 	submit(t, s, newJob("plain"))
-	for viewer, want := range map[string]string{"": "of-bob", "ann": "of-ann"} {
+	for viewer, want := range map[string]string{"": "of-bob", "ann": "of-ann", "dee": "of-bob"} {
 		job, err := s.ByExternalID(t.Context(), "x", viewer)
 		require.NoError(t, err)
 		assert.Equal(t, want, job.ID)

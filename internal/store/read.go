@@ -78,11 +78,16 @@ func (s *Store) Job(ctx context.Context, id string) (*Job, error) {
 }
 
 // ByExternalID returns the newest job that was submitted with the given
-// oozie.wf.external.id, or [ErrNotFound]. For visibleTo, see [Filter].
+// oozie.wf.external.id, or [ErrNotFound]. For visibleTo, see [Filter]. That user's own
+// jobs come first, since anybody can share a job that has the same id with them.
 func (s *Store) ByExternalID(ctx context.Context, externalID, visibleTo string) (*Job, error) {
 	var args arguments
 	terms := append([]string{"t.external_id = " + args.add(externalID)}, args.visibleTo(visibleTo)...)
-	return findJob(ctx, s.db, `t WHERE `+and(terms)+` ORDER BY serial DESC LIMIT 1`, args...)
+	order := "serial DESC"
+	if visibleTo != "" {
+		order = "t.user_name = " + args.add(visibleTo) + " DESC, " + order
+	}
+	return findJob(ctx, s.db, `t WHERE `+and(terms)+` ORDER BY `+order+` LIMIT 1`, args...)
 }
 
 // Unfinished returns the jobs that have not ended, oldest first.

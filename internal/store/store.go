@@ -8,11 +8,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"syscall"
 
+	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 )
 
@@ -60,9 +62,8 @@ func open(ctx context.Context, file string) (*Store, error) {
 	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
 		return nil, err
 	}
-	// SQLite gives its other files the mode of this one, and reports a file that it cannot open.
-	if f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, fileMode); err == nil {
-		f.Close()
+	if err := ensureFile(file); err != nil {
+		return nil, err
 	}
 
 	options := url.Values{"_pragma": {"busy_timeout(60000)", "synchronous(FULL)"}}
@@ -80,6 +81,25 @@ func open(ctx context.Context, file string) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// ensureFile makes the file, whose mode SQLite gives to its others. It also says why
+// one cannot be used, where SQLite has only "unable to open database file".
+func ensureFile(file string) error {
+	created, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, fileMode)
+	if err == nil {
+		return created.Close()
+	}
+	if errors.Is(err, fs.ErrExist) {
+		err = unix.Access(file, unix.R_OK|unix.W_OK)
+	}
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w; run this as the user who owns the folder, and see that all of its files are that user's", fs.ErrPermission)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil // A link to a file that SQLite is about to make.
+	}
+	return err
 }
 
 // Close waits for the reads and the commit that are under way. Later calls of any method fail.

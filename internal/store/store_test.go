@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -84,6 +85,11 @@ func TestWhatCannotBeOpenedIsLeftAsItIs(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, before, after)
 	}
+}
+
+func TestTheSystemsReasonForRefusingTheFileIsGiven(t *testing.T) {
+	_, err := Open(t.Context(), filepath.Join(t.TempDir(), strings.Repeat("x", 300)))
+	require.ErrorIs(t, err, syscall.ENAMETOOLONG)
 }
 
 // A store's version is a count of migrations, so a gap that was filled later would be skipped.
