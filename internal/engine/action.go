@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -13,7 +11,6 @@ import (
 	"github.com/howdah-project/howdah/driver"
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/app"
-	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/launcher"
 	"github.com/howdah-project/howdah/workflows"
@@ -74,18 +71,7 @@ func (j *job) startAttempt(n *node, restart int) {
 func (j *job) dispatch(n *node, recovered bool) {
 	j.busy++
 	a := &attempt{job: j, node: n, task: n.task, record: *n.attempt, journal: n.Journal, former: n.Former, recovered: recovered}
-	j.afterCommit(func() {
-		go func() {
-			result, err := a.run()
-			if errors.Is(err, runner.ErrDetached) || errors.Is(context.Cause(j.blocks), runner.ErrDetached) {
-				return
-			}
-			if err != nil {
-				result = launcher.Result{Outcome: launcher.Failed, Failure: actions.Failure{Code: actions.CodeIO, Message: err.Error(), Final: a.uncertain}}
-			}
-			j.mail.post(func() { j.settle(n, result) })
-		}()
-	})
+	j.afterCommit(a.start)
 }
 
 // settle records the end of a node's attempt, and decides what follows.

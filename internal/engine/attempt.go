@@ -23,16 +23,45 @@ type attempt struct {
 	job  *job
 	node *node
 
-	task      *task
-	record    store.Attempt
-	journal   driver.Journal
-	former    string
-	recovered bool
+	task              *task
+	record            store.Attempt
+	journal           driver.Journal
+	former            string
+	recovered, queued bool
 	// progress is the last that was passed on.
 	progress launcher.Progress
 	// uncertain is set while a launcher may be running whose end is not confirmed.
 	// An error then is final: no retry may run beside it.
 	uncertain bool
+}
+
+// start is called on the job's loop, and does not wait.
+func (a *attempt) start() {
+	j, e := a.job, a.job.engine
+	if a.recovered || a.task.Child != nil || a.task.Work.Light() {
+		go a.complete()
+		return
+	}
+	e.lobbyOf(j.app.Site).enter(j.work, a.complete, func() {
+		a.queued = true
+		a.Waiting(runner.AllBusy(e.MaxLaunchers))
+	})
+}
+
+// complete runs the attempt, and tells the job how it ended.
+func (a *attempt) complete() {
+	j := a.job
+	if a.queued {
+		a.Waiting("")
+	}
+	result, err := a.run()
+	if errors.Is(err, runner.ErrDetached) || errors.Is(context.Cause(j.blocks), runner.ErrDetached) {
+		return
+	}
+	if err != nil {
+		result = launcher.Result{Outcome: launcher.Failed, Failure: actions.Failure{Code: actions.CodeIO, Message: err.Error(), Final: a.uncertain}}
+	}
+	j.mail.post(func() { j.settle(a.node, result) })
 }
 
 func (a *attempt) run() (launcher.Result, error) {

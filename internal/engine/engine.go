@@ -1,6 +1,6 @@
 // Package engine takes workflow jobs from submission to their end.
 //
-// Each job has one owning process and, in it, one goroutine that alone touches the
+// Each job has one owning process and, in it, one goroutine at a time that touches the
 // job's state. Everything else reaches it as a message: a finished attempt, a timer,
 // an operator's command. The goroutine takes all waiting messages, follows the graph
 // as far as it can, commits what has changed as one transaction, and only then acts
@@ -40,6 +40,8 @@ type Options struct {
 	// MaxJobs, if not 0, is how many unfinished jobs the engine may own before it
 	// refuses a new one. Sub-workflows count, and are never refused.
 	MaxJobs int
+	// MaxLaunchers is the runner's cap on attempts.
+	MaxLaunchers int
 	// Observe, if set, sees each change once it is durable. It runs on the job's
 	// goroutine, so it must be quick and keep no pointer into the change.
 	Observe func(Update)
@@ -72,6 +74,7 @@ type Engine struct {
 	jobs     map[string]*job
 	taken    int
 	clusters map[actions.Site]*actions.Cluster
+	lobbies  map[actions.Site]*lobby
 }
 
 // New returns an engine that owns no job yet.
@@ -80,7 +83,7 @@ func New(options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Options: options, owner: owner, jobs: map[string]*job{}, clusters: map[actions.Site]*actions.Cluster{}}
+	e := &Engine{Options: options, owner: owner, jobs: map[string]*job{}, clusters: map[actions.Site]*actions.Cluster{}, lobbies: map[actions.Site]*lobby{}}
 	e.idSuffix = strings.Replace(time.Now().UTC().Format("060102150405.000"), ".", "", 1) + "-" + owner.ID + "-W"
 	e.ctx, e.detach = context.WithCancelCause(context.Background())
 	go e.serveRequests()
@@ -95,6 +98,9 @@ func (e *Engine) newID() string { return fmt.Sprintf("%07d-%s", e.lastID.Add(1)-
 func (e *Engine) Close() error {
 	e.mu.Lock()
 	e.detach(runner.ErrDetached)
+	for _, j := range e.jobs {
+		j.mail.post(func() {})
+	}
 	e.mu.Unlock()
 	e.loops.Wait()
 
@@ -137,7 +143,7 @@ func (e *Engine) find(id string) *job {
 	return e.jobs[id]
 }
 
-// launch starts the job's goroutine.
+// launch starts the job's loop.
 func (e *Engine) launch(j *job) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -146,17 +152,27 @@ func (e *Engine) launch(j *job) error {
 	}
 	e.jobs[j.ID] = j
 	e.taken++
-	e.loops.Go(func() {
-		if j.err = j.loop(); j.err != nil && !errors.Is(j.err, runner.ErrDetached) && !errors.Is(j.err, store.ErrConflict) {
-			e.Logger.Error("gave up a job", "job", j.ID, "error", j.err)
+	e.loops.Add(1)
+	j.mail.serve = func() {
+		if over, err := j.loop(); over {
+			e.drop(j, err)
 		}
-		j.interrupt(runner.ErrDetached)
-		e.mu.Lock()
-		delete(e.jobs, j.ID)
-		e.mu.Unlock()
-		close(j.done)
-	})
+	}
+	go j.mail.serve()
 	return nil
+}
+
+// drop lets go of a job whose loop is over.
+func (e *Engine) drop(j *job, err error) {
+	defer e.loops.Done()
+	if j.err = err; err != nil && !errors.Is(err, runner.ErrDetached) && !errors.Is(err, store.ErrConflict) {
+		e.Logger.Error("gave up a job", "job", j.ID, "error", err)
+	}
+	j.interrupt(runner.ErrDetached)
+	e.mu.Lock()
+	delete(e.jobs, j.ID)
+	e.mu.Unlock()
+	close(j.done)
 }
 
 // Wait returns a job's record once it has ended. The job must be this engine's, or have ended.

@@ -44,7 +44,7 @@ type job struct {
 	chores sync.WaitGroup
 
 	mail mailbox
-	// done is closed when the loop has returned err.
+	// done is closed when the loop is over, with err.
 	done chan struct{}
 	err  error
 }
@@ -63,7 +63,7 @@ var errKilled = errors.New("the job is ending")
 func (e *Engine) newJob(record store.Job, application *app.App) *job {
 	j := &job{
 		Job: record, engine: e, app: application, nodes: map[string]*node{}, dirty: map[*node]bool{},
-		mail: mailbox{wake: make(chan struct{}, 1)}, done: make(chan struct{}),
+		done: make(chan struct{}),
 	}
 	j.Owner, j.Served = e.owner.ID, j.Served || e.Served
 	j.blocks, j.interrupt = context.WithCancelCause(e.ctx)
@@ -71,22 +71,20 @@ func (e *Engine) newJob(record store.Job, application *app.App) *job {
 	return j
 }
 
-func (j *job) loop() error {
+// loop returns when there is no mail, or when it is over for this engine.
+func (j *job) loop() (over bool, err error) {
 	for {
 		for _, message := range j.mail.take() {
 			message()
 		}
 		j.advance()
-		if err := j.commit(); err != nil {
-			return err
-		}
-		if j.Status.Ended() {
-			return nil
-		}
-		select {
-		case <-j.mail.wake:
-		case <-j.engine.ctx.Done():
-			return context.Cause(j.engine.ctx)
+		switch err := j.commit(); {
+		case err != nil || j.Status.Ended():
+			return true, err
+		case j.engine.ctx.Err() != nil:
+			return true, context.Cause(j.engine.ctx)
+		case j.mail.rest():
+			return false, nil
 		}
 	}
 }
@@ -189,34 +187,3 @@ func (j *job) ask(f func() error) (wait func(context.Context) error) {
 
 // errGone says that the job ended before it saw a request.
 var errGone = errors.New("the job has ended")
-
-// mailbox is an unbounded queue of functions for a job's loop. Posting never blocks.
-type mailbox struct {
-	wake chan struct{}
-
-	mu       sync.Mutex
-	messages []func()
-}
-
-func (m *mailbox) post(message func()) {
-	m.leave(message)
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
-}
-
-// leave queues a message that can wait for the next one that is posted.
-func (m *mailbox) leave(message func()) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.messages = append(m.messages, message)
-}
-
-func (m *mailbox) take() []func() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	messages := m.messages
-	m.messages = nil
-	return messages
-}

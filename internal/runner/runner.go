@@ -4,6 +4,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/howdah-project/howdah/actions"
@@ -63,3 +64,8 @@ const QueueNotice = 500 * time.Millisecond
 
 // Detached reports whether ctx has ended with [ErrDetached].
 func Detached(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrDetached) }
+
+// AllBusy is what an attempt says that waits under the cap on launchers.
+func AllBusy(launchers int) string {
+	return fmt.Sprintf("all %d launchers are busy (the setting max-launchers)", launchers)
+}

@@ -113,7 +113,7 @@ func (c *cli) localWith(ctx context.Context, options engine.Options) (local serv
 		Cluster: cluster.New(cluster.Options{Launcher: binary, MaxLaunchers: c.settings.MaxLaunchers, Lease: c.settings.Lease}),
 	}
 	c.closers = append(c.closers, options.Runner.Close)
-	options.Connect = actions.Connect
+	options.Connect, options.MaxLaunchers = actions.Connect, c.settings.MaxLaunchers
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
+	"github.com/howdah-project/howdah/internal/runner"
 )
 
 // A launcher waits for the child job that its program starts. If launchers took all
@@ -84,7 +85,7 @@ func (f *fleet) lacksRoom(c *crew, queue yarn.Queue) string {
 	add(f.childFootprint())
 	switch room := cmp.Or(queue.UserMemoryMB, queue.MaxMemoryMB); {
 	case own >= f.options.MaxLaunchers:
-		return fmt.Sprintf("all %d launchers are busy (the setting max-launchers)", own)
+		return runner.AllBusy(own)
 	case inQueue == 0 || hopeless(f.footprint(c)):
 	case queue.MasterMemoryMB > 0 && held.master > queue.MasterMemoryMB:
 		return fmt.Sprintf("another launcher would leave no room for a child job: %s", advice(queue))

@@ -92,7 +92,7 @@ func (r *Runner) acquire(ctx context.Context, w *watch) (p *process, err error) 
 	if !r.slots.TryAcquire(1) {
 		told := make(chan struct{})
 		notice := time.AfterFunc(runner.QueueNotice, func() {
-			w.Waiting(fmt.Sprintf("all %d launchers are busy (the setting max-launchers)", r.pool.MaxLaunchers))
+			w.Waiting(runner.AllBusy(r.pool.MaxLaunchers))
 			close(told)
 		})
 		err := r.slots.Acquire(ctx, 1)
