@@ -129,6 +129,8 @@ func TestAnotherMachineUploadsAndNeedsAToken(t *testing.T) {
 	assert.Contains(t, eve.refusal("status", job.ID), "not authorized")
 	assert.NotContains(t, eve.printed("jobs"), job.ID)
 
+	assert.Contains(t, ada.withVariables("HOWDAH_URL="+strings.TrimSuffix(s.url, "/oozie")+"/oozie/v2/\r").printed("jobs"), job.ID)
+
 	host.printed("token", "revoke", "ada")
 	assert.Contains(t, ada.refusal("jobs"), "revoked")
 	assert.Regexp(t, `^ID .*\n\w+ +root2 +admin .*\n\w+ +eve +user [^\n]*$`, host.printed("token", "list"))
@@ -286,6 +288,7 @@ func TestUsageAndCompletion(t *testing.T) {
 	id := w.howdah("run", "app", "--home", "other", "--json").expect(0).job().ID
 	assert.Contains(t, w.refusal("status", id), "howdah jobs lists those of "+w.home())
 	assert.Contains(t, w.refusal("token", "add"), "usage: howdah token add USER")
+	assert.Contains(t, w.withVariables("HOWDAH_LAUNCHER=/absent").refusal("server", "--listen", "127.0.0.1:0"), "put howdah-launcher beside howdah")
 	assert.Contains(t, w.printed("__complete", "status", "--home", "other", ""), id+"\ttest SUCCEEDED\n")
 	assert.Regexp(t, "^a\n:", w.printed("__complete", "logs", "--home", "other", "last", ""))
 	assert.Contains(t, w.printed("__complete", "jobs", "--status", ""), "SUSPENDED\n")

@@ -272,7 +272,11 @@ func TestUsersMaySubmitToYARNButNotNameTheServersDisk(t *testing.T) {
 
 		user = user.withVariables("HOWDAH_URL=" + w.serverURL())
 		user.howdah("rerun", job.ID, "--wait").expect(0)
-		admins := w.howdah("submit", "app", "--as", name, "--wait", "--json").expect(0).job()
+		given := w.howdah("submit", "app", "--as", name, "--wait", "--json").expect(0).job()
+		user.howdah("rerun", given.ID, "--wait").expect(0)
+		assert.Contains(t, w.refusal("submit", "local", "--as", name), "only an admin's job may name the local disk")
+		assert.Contains(t, w.refusal("submit", "app", "--as", ""), "--as names no user")
+		admins := w.howdah("submit", "app", "-D", "oozie.job.acl="+name, "--wait", "--json").expect(0).job()
 		assert.Contains(t, user.refusal("rerun", admins.ID), "only an admin may rerun")
 	})
 }

@@ -35,7 +35,12 @@ func (h *Handler) authenticate(c *call) (caller auth.Identity, err error) {
 	}
 	// An empty name is refused too: a script's unset variable must not mean the admin.
 	c.unnamed, c.facts = false, append(c.facts, "by", caller.User)
-	return caller.As(c.query.Get("doAs"))
+	caller, err = caller.As(c.query.Get("doAs"))
+	// On YARN the user may submit, so has no need of the admin's rights, and the server's disk stays closed.
+	if caller.Proxied && c.Site.OnYARN() {
+		caller.Admin = false
+	}
+	return caller, err
 }
 
 // tokenOf ignores the name in a Basic credential: the token says whose it is.

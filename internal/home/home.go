@@ -14,8 +14,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strconv"
+	"syscall"
 )
 
 // Home is the absolute path of a state folder.
@@ -24,6 +26,9 @@ type Home string
 // Open makes the folder if need be, for its owner alone.
 func Open(dir string) (Home, error) {
 	dir, err := filepath.Abs(dir)
+	if owner, foreign := foreignOwner(dir); foreign && os.Geteuid() == 0 {
+		return "", fmt.Errorf("the state folder %s belongs to %s, who could not use what root writes there; run this with sudo -u %[2]s, or give the folder to root", dir, owner)
+	}
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(dir, "owners"), 0o700)
 	}
@@ -31,6 +36,18 @@ func Open(dir string) (Home, error) {
 		return "", fmt.Errorf("make the state folder: %w; set HOWDAH_HOME to a folder that you can write to", err)
 	}
 	return Home(dir), nil
+}
+
+// foreignOwner names the owner of a folder that is not this process's.
+func foreignOwner(dir string) (name string, foreign bool) {
+	var stat syscall.Stat_t
+	if syscall.Stat(dir, &stat) != nil || int(stat.Uid) == os.Geteuid() {
+		return "", false
+	}
+	if account, err := user.LookupId(fmt.Sprint(stat.Uid)); err == nil {
+		return account.Username, true
+	}
+	return fmt.Sprint("#", stat.Uid), true
 }
 
 // Path returns a name within the folder.

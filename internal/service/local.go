@@ -160,7 +160,11 @@ func (l Local) Log(ctx context.Context, log Log, offset int64) (io.ReadCloser, e
 	} else if err != nil {
 		return nil, err
 	}
-	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = file.Seek(min(offset, size), io.SeekStart)
+	}
+	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -117,7 +118,7 @@ func (l *logReader) choose(job *view.Job, prefix string, mustFind bool) ([]logge
 		}
 	}
 	if mustFind && !found && (l.action != "" || l.attempt != 0) {
-		return nil, fmt.Errorf("%s has no such attempt; its actions and their attempts are: %s", job.ID, strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s has no such attempt; its actions and their attempts are: %s", job.ID, cmp.Or(strings.Join(names, ", "), "none yet"))
 	}
 	return chosen, nil
 }

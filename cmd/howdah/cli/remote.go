@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/howdah-project/howdah/internal/auth"
@@ -85,10 +86,13 @@ func sameServer(named, recorded string) bool {
 
 // serverRoot drops the /oozie that Oozie's own URLs end in.
 func serverRoot(written string) (string, error) {
-	u, err := url.Parse(written)
+	u, err := url.Parse(strings.TrimSpace(written))
 	// The text is not repeated, since it may hold a password.
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return "", errors.New("the server's URL must look like https://host:11000/oozie; a token goes in HOWDAH_TOKEN")
 	}
-	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/oozie"), nil
+	u.Path = apiSuffix.ReplaceAllString(u.Path, "")
+	return u.String(), nil
 }
+
+var apiSuffix = regexp.MustCompile(`(/oozie(/v\d)?)?/*$`)

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"math"
 	"os"
+	"os/exec"
 	"os/signal"
 	"sync"
 	"syscall"
@@ -62,8 +64,15 @@ func (c *cli) serve(ctx context.Context) error {
 		return err
 	}
 	maxUpload, err := humanize.ParseBytes(s.MaxUpload)
-	if err != nil || maxUpload > math.MaxInt64/2 {
+	if err != nil || maxUpload == 0 || maxUpload > math.MaxInt64/2 {
 		return fmt.Errorf("max-upload is %q; give a size such as 256MiB", s.MaxUpload)
+	}
+	binary, err := c.launcher()
+	if err == nil {
+		_, err = exec.LookPath(binary)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; put %s beside howdah, or name it with the setting launcher", err, launcherName)
 	}
 	h, err := home.Open(s.Home)
 	if err != nil {
@@ -96,14 +105,14 @@ func (c *cli) serve(ctx context.Context) error {
 	if name, err := os.Hostname(); err == nil {
 		hosts = append(hosts, name)
 	}
-	if s.RetentionDays > 0 {
-		sweeper := retention.Sweeper{Home: h, Store: local.Store, Logger: logger, Age: time.Duration(s.RetentionDays) * 24 * time.Hour}
-		var sweeping sync.WaitGroup
-		defer sweeping.Wait()
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		sweeping.Go(func() { sweeper.Run(ctx) })
-	}
+	// With every job kept, there are still uploads that no job came to use.
+	age := time.Duration(cmp.Or(s.RetentionDays, maxRetentionDays)) * 24 * time.Hour
+	sweeper := retention.Sweeper{Home: h, Store: local.Store, Logger: logger, Age: age}
+	var sweeping sync.WaitGroup
+	defer sweeping.Wait()
+	sweepCtx, stop := context.WithCancel(ctx)
+	defer stop()
+	sweeping.Go(func() { sweeper.Run(sweepCtx) })
 	return srv.Serve(ctx, api.Options{
 		Service: local, TrustCallers: s.TrustCallers, Hosts: hosts, MaxUpload: int64(maxUpload),
 		Version: version(), Logger: logger, Metrics: measures,

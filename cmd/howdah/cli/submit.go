@@ -31,6 +31,9 @@ func (c *cli) submitCommand() *cobra.Command {
 			"default address. A local APP is uploaded, unless the server is this state folder's.\n\n" + applicationHelp,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("as") && flags.as == "" {
+				return errors.New("--as names no user")
+			}
 			submission, err := properties.submission(args, dfs.LocalPath)
 			if err != nil {
 				return err
@@ -86,8 +89,8 @@ func (c *cli) deliver(ctx context.Context, to *remote, properties workflows.Prop
 	if written.Origin != originArgument || err != nil || !p.IsLocal() {
 		return nil //nolint:nilerr // The server says what is wrong with a path that it is to read.
 	}
-	// With a token of its own the caller may be no admin, whose job cannot name the server's disk.
-	if to.own != nil && !upload && c.settings.Token == "" {
+	// With a token or --as the job may be no admin's, and then cannot name the server's disk.
+	if to.own != nil && !upload && c.settings.Token == "" && to.As == "" {
 		p = service.HostPath(actions.Site{Sandbox: to.own.Sandbox}, p.Name)
 	} else {
 		folder, file := p.Name, ""

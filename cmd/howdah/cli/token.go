@@ -35,7 +35,7 @@ func (c *cli) addToken(s *store.Store, identity auth.Identity) error {
 	if err != nil {
 		return err
 	}
-	c.say("Made token %s for %s. It cannot be shown again.", token.ID, token.User)
+	c.say("Made token %s for %s, for the server of %s. It cannot be shown again.", token.ID, token.User, c.settings.Home)
 	return c.result(struct {
 		store.Token
 		Secret string `json:"token"`

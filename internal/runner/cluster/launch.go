@@ -135,7 +135,7 @@ func (f *fleet) containerFiles(ctx context.Context, e *errand) (map[string]yarn.
 	}
 	for _, r := range slices.Concat(e.Work.Main.Resources, shared) {
 		// The launcher fetches what the node cannot supply, and reports what is missing.
-		if r.Source.IsLocal() || !yarn.Literal(path.Base(r.Source.Name)) || r.Archive && !launcher.Unpacks(r.Source.Name) {
+		if r.Source.IsLocal() || !yarn.Literal(r.Source.Name) || r.Archive && !launcher.Unpacks(r.Source.Name) {
 			continue
 		}
 		switch file, info, err := f.localResource(ctx, r.Source, r.Archive); {
