@@ -239,6 +239,27 @@ func TestTheLaunchersOwnReasonForWaitingShows(t *testing.T) {
 	a.says("the metastore is away")
 }
 
+func TestAnAttemptWhoseFolderIsDeletedWaitsForItsLauncher(t *testing.T) {
+	r := newRig(t)
+	a := r.start("a", store.Placement{})
+	r.first(func(app *fakeApplication) { app.State = yarn.StateRunning })
+	r.claim("a")
+	r.write("state/job/a/attempt-0.1.0/progress.json@0", `{"waiting":"claimed"}`)
+	a.says("claimed")
+	require.NoError(t, os.Rename(filepath.Join(r.dir, "state/job"), filepath.Join(r.dir, "trash")))
+	require.Never(t, func() bool { return r.submitted() > 1 }, 5*crewStall, 20*time.Millisecond)
+	r.first(func(app *fakeApplication) { app.State = yarn.StateFinished })
+	<-a.ended
+	assert.Contains(t, a.result.Message, "attempt-0.1.0 was deleted while the attempt ran")
+}
+
+func TestALauncherThatNoContainerCanHoldIsRefused(t *testing.T) {
+	f, largest := new(fleet), yarn.Resources{MemoryMB: 2048, Cores: 2}
+	require.NoError(t, f.checkSize(&crew{container: actions.Container{MemoryMB: 2048, Cores: 2}}, largest))
+	require.ErrorContains(t, f.checkSize(&crew{container: actions.Container{MemoryMB: 2048}, task: true}, largest), "2560 MB")
+	require.ErrorContains(t, f.checkSize(&crew{container: actions.Container{Cores: 3}}, largest), "oozie.launcher.vcores")
+}
+
 func TestEveryAttemptSaysWhyItsCrewsLauncherDoesNotStart(t *testing.T) {
 	r := newRig(t)
 	a, b := r.start("a", store.Placement{}), r.start("b", store.Placement{})

@@ -105,7 +105,7 @@ func (e *errand) look(ctx context.Context) (*launcher.Result, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !seen.Begun:
+	case !seen.Begun && e.holder == nil:
 		return e.offer(ctx)
 	case e.holder == nil:
 		if err := e.meetHolder(ctx); err != nil {
@@ -130,7 +130,11 @@ func (e *errand) look(ctx context.Context) (*launcher.Result, error) {
 	if err != nil || over == nil {
 		return nil, err
 	}
-	result, err := e.abort(ctx, fmt.Errorf("the launcher's application %s ended %s: %s", over.ID, over.FinalStatus, brief(over.Diagnostics)))
+	cause := fmt.Errorf("the launcher's application %s ended %s: %s", over.ID, over.FinalStatus, brief(over.Diagnostics))
+	if !seen.Begun {
+		cause = fmt.Errorf("%s was deleted while the attempt ran", e.Dir.Path.Join(e.Name.String()))
+	}
+	result, err := e.abort(ctx, cause)
 	return &result, err
 }
 
@@ -200,7 +204,10 @@ func (e *errand) offer(ctx context.Context) (*launcher.Result, error) {
 // submitted again, which YARN takes as done.
 func (e *errand) submit(ctx context.Context) (err error) {
 	if e.Placement.Application == "" {
-		id, _, err := e.Cluster.YARN.NewApplication(ctx)
+		id, largest, err := e.Cluster.YARN.NewApplication(ctx)
+		if err == nil {
+			err = e.fleet.checkSize(e.crew, largest)
+		}
 		if err != nil {
 			return err
 		}

@@ -42,6 +42,19 @@ func (f *fleet) footprint(c *crew) footprint {
 	return footprint{master: c.container.MemoryMB}
 }
 
+// checkSize refuses a launcher that is larger than any container of the cluster.
+func (f *fleet) checkSize(c *crew, largest yarn.Resources) error {
+	switch p := f.footprint(c); {
+	case largest.MemoryMB > 0 && max(p.master, p.task) > largest.MemoryMB:
+		return fmt.Errorf("the launcher needs a container of %d MB, and YARN's largest has %d; lower <memory.mb> or oozie.launcher.memory.mb, "+
+			"or raise yarn.scheduler.maximum-allocation-mb", max(p.master, p.task), largest.MemoryMB)
+	case largest.Cores > 0 && c.container.Cores > largest.Cores:
+		return fmt.Errorf("the launcher asks for %d cores, and YARN's largest container has %d; lower <vcores> or oozie.launcher.vcores, "+
+			"or raise yarn.scheduler.maximum-allocation-vcores", c.container.Cores, largest.Cores)
+	}
+	return nil
+}
+
 // childFootprint is that of a MapReduce job with the site's settings.
 func (f *fleet) childFootprint() footprint {
 	setting := func(key string, fallback int) int {
