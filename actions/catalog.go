@@ -118,6 +118,8 @@ type Job struct {
 	Properties workflows.Properties
 	Policy     fs.Policy
 	OnYARN     bool
+	// NoVirtualLimit says that the site has turned off YARN's check of virtual memory.
+	NoVirtualLimit bool
 	// ShareLib is the setting that names the sharelib, or empty.
 	ShareLib string
 }
@@ -144,7 +146,7 @@ func (c Catalog) Work(action *workflows.Resolved, job Job) (*Work, error) {
 			}
 			return action.Configuration.Get(key)
 		})
-		work.fit()
+		work.fit(!job.NoVirtualLimit)
 	}
 	if err != nil {
 		return nil, asError(err, CodeDescription)

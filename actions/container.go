@@ -23,6 +23,10 @@ const (
 	// least that a Go process needs to pass YARN's check of virtual memory.
 	MinMemoryMB = 1024
 	jvmMemoryMB = 2048
+	// reservedMB is the virtual memory that the launcher and a JVM take beyond its heap,
+	// with a margin. YARN allows a container 2.1 times its size.
+	reservedMB = 3328
+	stepMB     = 512
 )
 
 // containerOf reads <launcher> and the oozie.launcher keys of Oozie 5, then those of
@@ -60,16 +64,22 @@ func containerOf(get func(key string) string) (c Container, err error) {
 var priorities = map[string]string{"DEFAULT": "0", "VERY_LOW": "1", "LOW": "2", "NORMAL": "3", "HIGH": "4", "VERY_HIGH": "5"}
 
 // fit gives the work a container that its program can live in. As in Oozie, a
-// JVM's heap is 80% of it, unless an option says otherwise.
-func (w *Work) fit() {
+// JVM's heap is 80% of it, unless an option says otherwise. Where YARN checks virtual
+// memory, a small container then grows by what Oozie's launcher did not need.
+func (w *Work) fit(checksVirtual bool) {
 	if w.Main == nil || w.Main.JVM == nil {
 		w.Container.MemoryMB = max(w.Container.MemoryMB, MinMemoryMB)
 		return
 	}
 	w.Container.MemoryMB = max(cmp.Or(w.Container.MemoryMB, jvmMemoryMB), MinMemoryMB)
+	heap := w.Container.MemoryMB * 8 / 10
+	if checksVirtual {
+		least := (heap + reservedMB) * 10 / 21
+		w.Container.MemoryMB = max(w.Container.MemoryMB, (least+stepMB-1)/stepMB*stepMB)
+	}
 	// The program's own options come later, and win. The other two keep what the JVM
 	// only reserves within YARN's limit on virtual memory.
 	w.Main.JVM.Options = append([]string{
-		fmt.Sprintf("-Xmx%dm", w.Container.MemoryMB*8/10), "-XX:CompressedClassSpaceSize=256m", "-XX:ReservedCodeCacheSize=128m",
+		fmt.Sprintf("-Xmx%dm", heap), "-XX:CompressedClassSpaceSize=256m", "-XX:ReservedCodeCacheSize=128m",
 	}, w.Main.JVM.Options...)
 }

@@ -22,3 +22,17 @@ func TestContainerKeys(t *testing.T) {
 	_, err = read(map[string]string{"oozie.launcher.memory.mb": "2g"})
 	assert.ErrorContains(t, err, `oozie.launcher.memory.mb is "2g"`)
 }
+
+func TestASmallJVMsContainerGrowsToPassTheVirtualCheck(t *testing.T) {
+	for _, c := range []struct {
+		asked   int
+		checked bool
+		want    int
+		heap    string
+	}{{0, false, 2048, "-Xmx1638m"}, {0, true, 2560, "-Xmx1638m"}, {1024, true, 2048, "-Xmx819m"}, {4000, true, 4000, "-Xmx3200m"}} {
+		w := Work{Main: &Program{JVM: &JVM{}}, Container: Container{MemoryMB: c.asked}}
+		w.fit(c.checked)
+		assert.Equal(t, c.want, w.Container.MemoryMB)
+		assert.Equal(t, c.heap, w.Main.JVM.Options[0])
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,12 @@ const (
 	queryFile       = "howdah-query.hql"
 	passwordFile    = "howdah-password"
 	tezTagsProperty = "tez.application.tags"
+	// queryTagProperty is all that Hive 4 keeps of a job's tags.
+	queryTagProperty = "hive.query.tag"
 )
+
+// queryTagRefusal is the answer of a server that does not know the property, or lets no session set it.
+var queryTagRefusal = regexp.MustCompile(`Failed to open new session.*` + regexp.QuoteMeta(queryTagProperty))
 
 func hiveTool(name, shareLib, command, jar string) *Tool {
 	return &Tool{Name: name, ShareLib: shareLib, Jars: []string{jar}, Home: "HIVE_HOME", Command: command, Folders: []string{"lib"}, ConfDir: "HIVE_CONF_DIR"}
@@ -36,19 +42,14 @@ func describeHive(action *workflows.Resolved, p *Program) error {
 func stageHive(s *Stage) error {
 	s.Conf["hive.querylog.location"] = filepath.Join(s.Dir, "hivetmp", "querylog")
 	s.Conf["hive.exec.local.scratchdir"] = filepath.Join(s.Dir, "hivetmp", "scratchdir")
-	s.tagTez()
 	s.distribute()
-	// A hive-site.xml of the application's own would leave Tez untagged.
-	if tags := s.Conf[tezTagsProperty]; tags != "" {
-		s.Args = append([]string{"--hiveconf", tezTagsProperty + "=" + tags}, s.Args...)
+	// Arguments, since the application may have a hive-site.xml of its own.
+	if s.Conf[TagsProperty] != "" {
+		s.Args = slices.Concat(eachAfter("--hiveconf", []string{
+			tezTagsProperty + "=" + s.tagsWith(tezTagsProperty), queryTagProperty + "=" + s.tagsWith(queryTagProperty),
+		}), s.Args)
 	}
 	return s.writeSiteFile(hiveSite)
-}
-
-func (s *Stage) tagTez() {
-	if tags := joinList(",", s.Conf[tezTagsProperty], s.Conf[TagsProperty]); tags != "" {
-		s.Conf[tezTagsProperty] = tags
-	}
 }
 
 func describeHive2(action *workflows.Resolved, p *Program) error {
@@ -81,6 +82,10 @@ func stageHive2(s *Stage) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(passed)) {
 		s.Args = append(s.Args, "--hiveconf", key+"="+passed[key])
+	}
+	if tags := s.Conf[TagsProperty]; tags != "" {
+		s.Fallback = &Fallback{Refusal: queryTagRefusal, Args: s.Args}
+		s.Args = append(slices.Clip(s.Args), "--hiveconf", queryTagProperty+"="+tags)
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ func describeJava(action *workflows.Resolved, p *Program) error {
 // runClass makes the program a JVM. options are the action's own, not yet split.
 func (p *Program) runClass(mainClass, options string, args []string) error {
 	if class := p.Conf["oozie.launcher.action.main.class"]; class != "" {
-		return fmt.Errorf("oozie.launcher.action.main.class asks for %s, a plug-in for Oozie's own launcher; remove it and name the class in <main-class> of a <java> action", class)
+		return Errorf(workflows.CodeActionType, "Howdah cannot run oozie.launcher.action.main.class, a plug-in for Oozie's own launcher; "+
+			"remove it, and name %s in the <main-class> of a <java> action", class)
 	}
 	split, err := jvmOptions(p.Conf, options)
 	p.JVM, p.Args = &JVM{MainClass: mainClass, Options: split}, args

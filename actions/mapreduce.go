@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -70,14 +71,11 @@ func (p *Program) describeStreaming(streaming *workflows.Streaming) error {
 }
 
 func stageMapReduce(s *Stage) error {
-	framework := s.Conf["mapreduce.framework.name"]
-	if framework == "" {
-		framework = s.Cluster.Conf["mapreduce.framework.name"]
-	}
-	if s.Cluster.YARN == nil || strings.TrimSpace(framework) == "local" {
+	const framework = "mapreduce.framework.name"
+	if s.Cluster.YARN == nil || strings.TrimSpace(cmp.Or(s.Conf[framework], s.Cluster.Conf[framework])) == "local" {
 		return errors.New("a map-reduce action runs only on YARN; set HADOOP_CONF_DIR to site files that name a ResourceManager, and do not set mapreduce.framework.name to local")
 	}
-	s.Conf["mapreduce.framework.name"] = "yarn"
+	s.Conf[framework] = "yarn"
 	var streaming []Resource
 	if jar := s.Installation.Jar; jar != "" && s.Tool().ShareLib != "" { // Tasks have MapReduce itself, but not its tools.
 		streaming = append(streaming, Resource{Source: dfs.LocalPath(jar), Name: filepath.Base(jar)})

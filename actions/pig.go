@@ -36,7 +36,7 @@ func describePig(action *workflows.Resolved, p *Program) error {
 
 // stagePig lays the action's configuration over any pig.properties, which Pig reads itself.
 func stagePig(s *Stage) error {
-	s.tagTez()
+	s.Conf[tezTagsProperty] = s.tagsWith(tezTagsProperty)
 	s.distribute()
 	s.Args = append([]string{"-propertyFile", pigProperties}, s.Args...)
 	return s.WriteFile(pigProperties, []byte(escapeUnicode(javaprops.Format(s.Conf))))

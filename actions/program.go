@@ -106,6 +106,13 @@ func newProgram(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Progra
 			return nil, fmt.Errorf("%s is %q; give a number of bytes", limitProperty, text)
 		}
 	}
+	if written := p.Conf[uberJarProperty]; written != "" {
+		jar, err := job.Locate(written, nameNode)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", uberJarProperty, err)
+		}
+		p.Conf[uberJarProperty] = jar.String()
+	}
 	p.LauncherEnv = launcherEnv(p.Conf)
 	return p, p.addResources(withScript(action.Body), job, nameNode)
 }

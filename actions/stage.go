@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,15 @@ type Stage struct {
 	// Attempts is set by a type that has turned off its tool's retry of a whole
 	// application, to the number of attempts that the tool would have made.
 	Attempts int
+	// Fallback is set by a type whose Args the tool may refuse.
+	Fallback *Fallback
+}
+
+// Fallback runs a program once more, with other arguments, if a line of its stderr
+// matches Refusal. That line must prove that the first run has done nothing.
+type Fallback struct {
+	Refusal *regexp.Regexp
+	Args    []string
 }
 
 // Installation is a [Tool] on this machine.
@@ -147,6 +157,9 @@ func (r Resource) uri() string {
 func uriOf(p dfs.Path, link string) string {
 	return (&url.URL{Scheme: p.Scheme, Host: p.Authority, Path: p.Name, Fragment: link}).String()
 }
+
+// tagsWith returns the tags for a tool that has a property of its own for them.
+func (s *Stage) tagsWith(key string) string { return joinList(",", s.Conf[key], s.Conf[TagsProperty]) }
 
 // takeOverRetry turns off the retry that key sets, which would not run prepare, unless
 // there is no prepare block or the user has set it. Hadoop's default is two attempts.

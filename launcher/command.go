@@ -75,7 +75,7 @@ func (a *attempt) environment(confDir string) environment {
 		"HADOOP_USER_NAME":      a.Cluster.User,
 		"HOWDAH_JOB":            a.spec.Job,
 		"HOWDAH_ACTION":         a.spec.Action,
-		"HOWDAH_ATTEMPT":        strconv.Itoa(a.name.Number + a.name.Restart),
+		"HOWDAH_ATTEMPT":        strconv.Itoa(a.count()),
 	})
 	if confDir != "" {
 		env["HADOOP_CONF_DIR"], env["YARN_CONF_DIR"] = confDir, confDir

@@ -38,7 +38,7 @@ type brood struct {
 // called. may reports whether there can be any yet.
 func (a *attempt) followChildren(ctx context.Context, may func() bool) (*brood, error) {
 	b := &brood{attempt: a}
-	if policy := a.spec.Main.Children; policy.MustSucceed && a.name.Number+a.name.Restart > 1 {
+	if a.Cluster.YARN != nil && a.spec.Main.Children.MustSucceed && b.count() > 1 {
 		if err := a.patiently(ctx, func() (err error) {
 			b.earlier, err = a.dir.children(ctx)
 			return err
@@ -59,6 +59,9 @@ func (a *attempt) followChildren(ctx context.Context, may func() bool) (*brood, 
 	return b, nil
 }
 
+// count numbers the attempt among the action's, from 1.
+func (a *attempt) count() int { return a.name.Number + a.name.Restart }
+
 func pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
@@ -76,7 +79,7 @@ func (b *brood) look(ctx context.Context) ([]yarn.Application, error) {
 		if b.spec.Main.Children.MustSucceed { // A verdict cannot rest on two machines' clocks.
 			return slices.ContainsFunc(b.earlier, func(e yarn.Application) bool { return e.ID == child.ID })
 		}
-		return b.name.Number+b.name.Restart > 1 && child.Ended() && child.Started.Before(began)
+		return b.count() > 1 && child.Ended() && child.Started.Before(began)
 	})
 	slices.SortFunc(children, func(x, y yarn.Application) int { return x.Started.Compare(y.Started) })
 	for _, child := range children {
@@ -147,7 +150,7 @@ func (b *brood) await(ctx context.Context) (children []yarn.Application, err err
 // wouldRetry reports whether YARN would have started the application again, had the
 // action not turned that off. A MapReduce master that reports its job's failure is not.
 func (b *brood) wouldRetry(child yarn.Application) bool {
-	left := b.files.stage.Attempts > 1 && (b.name.Number+b.name.Restart)%b.files.stage.Attempts != 0
+	left := b.files.stage.Attempts > 1 && b.count()%b.files.stage.Attempts != 0
 	return left && (child.State == yarn.StateFailed || child.FinalStatus == yarn.Failed && child.Type != mapReduceType)
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -101,7 +102,41 @@ func (a *attempt) execute(ctx context.Context, out *output) (syscall.WaitStatus,
 		return 0, err
 	}
 	a.ranProgram = true
+	if a.files.stage.Fallback != nil {
+		return a.superviseOrFallBack(ctx, c, out)
+	}
 	return a.supervise(ctx, c, out.readStdout, out.readStderr)
+}
+
+// superviseOrFallBack may run two commands, which share the attempt's logs.
+func (a *attempt) superviseOrFallBack(ctx context.Context, c command, out *output) (syscall.WaitStatus, error) {
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	stdout, stderr := pipeTo(&readers, out.readStdout), pipeTo(&readers, out.readStderr)
+	defer stdout.Close()
+	defer stderr.Close()
+	fallback, refused := a.files.stage.Fallback, false
+	run := func() (syscall.WaitStatus, error) {
+		return a.supervise(ctx, c, func(r io.Reader) { _, _ = io.Copy(stdout, r) }, func(r io.Reader) {
+			filterLines(stderr, r, func(line []byte) bool {
+				refused = refused || fallback.Refusal.Match(line)
+				return false
+			})
+		})
+	}
+	if status, err := run(); err != nil || !refused || ctx.Err() != nil {
+		return status, err
+	}
+	fmt.Fprintln(stderr, "howdah: starting the program again, without the option that was refused")
+	c.args = slices.Concat(c.args[:len(c.args)-len(a.spec.Main.Args)], fallback.Args)
+	return run()
+}
+
+// pipeTo returns a writer to read, which ends when that is closed.
+func pipeTo(readers *sync.WaitGroup, read func(io.Reader)) *io.PipeWriter {
+	r, w := io.Pipe()
+	readers.Go(func() { read(r) })
+	return w
 }
 
 // output takes in what a program writes.

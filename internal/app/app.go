@@ -5,6 +5,7 @@ package app
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/dfs"
@@ -70,6 +71,7 @@ func (a *App) ActionJob(id string) actions.Job {
 	return actions.Job{
 		ID: id, User: a.Site.User, AppDir: a.Dir(), DefaultFS: a.DefaultFS(),
 		Libraries: a.Libraries, Properties: a.Properties, Policy: policy, OnYARN: a.Site.OnYARN(), ShareLib: a.Site.ShareLib,
+		NoVirtualLimit: strings.EqualFold(strings.TrimSpace(a.Cluster.Conf["yarn.nodemanager.vmem-check-enabled"]), "false"),
 	}
 }
 
