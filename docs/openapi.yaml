@@ -190,6 +190,53 @@ paths:
                   buildInfo: {$ref: "#/components/schemas/Strings"}
         default: {$ref: "#/components/responses/Error"}
 
+  /oozie/{version}/admin/list_sharelib:
+    parameters: [$ref: "#/components/parameters/version"]
+    get:
+      summary: List the libraries of the newest sharelib, as the caller sees it
+      parameters:
+        - {name: lib, in: query, description: A regular expression. Libraries whose whole name matches are listed with their files., schema: {type: string}}
+      responses:
+        "200":
+          description: The libraries.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [sharelib]
+                properties:
+                  sharelib:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [name]
+                      properties:
+                        name: {type: string}
+                        files: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /oozie/{version}/admin/update_sharelib:
+    parameters: [$ref: "#/components/parameters/version"]
+    get:
+      summary: Show the sharelib that actions use
+      description: Each attempt takes the newest sharelib by itself, so this changes nothing.
+      responses:
+        "200":
+          description: One entry, with host, status and sharelibDirNew.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [sharelibUpdate]
+                  properties:
+                    sharelibUpdate: {$ref: "#/components/schemas/Strings"}
+        default: {$ref: "#/components/responses/Error"}
+
   /howdah/v1/jobs:
     get:
       summary: List jobs, with each term of the filter as a parameter

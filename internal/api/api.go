@@ -79,6 +79,8 @@ func (h *Handler) routes() []route {
 		{"GET /oozie/{version}/admin/status", reading, h.showMode},
 		{"PUT /oozie/{version}/admin/status", reading, h.setMode},
 		{"GET /oozie/{version}/admin/build-version", reading, h.showVersion},
+		{"GET /oozie/{version}/admin/list_sharelib", reading, listShareLib},
+		{"GET /oozie/{version}/admin/update_sharelib", reading, updateShareLib},
 
 		{"GET /howdah/v1/jobs", reading, listJobs},
 		{"POST /howdah/v1/jobs", writing, submit},
