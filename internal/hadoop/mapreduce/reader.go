@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/howdah-project/howdah/internal/hadoop"
@@ -68,102 +67,32 @@ func (r *Reader) askHistory(ctx context.Context, path string, reply any) error {
 	return nil
 }
 
-// source returns a function that reads below a job's path, from whichever server has the job.
-func (r *Reader) source(ctx context.Context, applicationID string) (func(path string, reply any) error, error) {
-	app, err := r.yarn.Application(ctx, applicationID)
-	if err != nil && !errors.Is(err, yarn.ErrNotFound) {
-		return nil, err
-	}
-	live, job := err == nil && !app.Ended(), "/mapreduce/jobs/"+JobID(applicationID)
-	return func(path string, reply any) error {
-		var err error
-		if live {
-			err = r.yarn.AskMaster(ctx, applicationID, "/ws/v1"+job+path, reply)
-		} else {
-			err = r.askHistory(ctx, job+path, reply)
-		}
-		if hadoop.HTTPStatus(err) == http.StatusNotFound || errors.Is(err, yarn.ErrUnavailable) {
-			return fmt.Errorf("%w: %w", ErrNoReport, err)
-		}
-		return err
-	}, nil
-}
-
-// Counters holds a job's totals by group, then by name.
-type Counters map[string]map[string]int64
-
 // Counters returns the totals of an application's job. Failed attempts add nothing to them.
 func (r *Reader) Counters(ctx context.Context, applicationID string) (Counters, error) {
-	read, err := r.source(ctx, applicationID)
+	job, err := r.Open(ctx, applicationID)
 	if err != nil {
 		return nil, err
 	}
-	var reply struct {
-		JobCounters struct {
-			CounterGroup hadoop.List[struct {
-				CounterGroupName string
-				Counter          hadoop.List[struct {
-					Name              string
-					TotalCounterValue int64
-				}]
-			}]
-		}
-	}
-	if err := read("/counters", &reply); err != nil {
-		return nil, err
-	}
-	counters := Counters{}
-	for _, group := range reply.JobCounters.CounterGroup {
-		counters[group.CounterGroupName] = map[string]int64{}
-		for _, counter := range group.Counter {
-			counters[group.CounterGroupName][counter.Name] = counter.TotalCounterValue
-		}
-	}
-	return counters, nil
-}
-
-// Attempt is one try of a task.
-type Attempt struct {
-	ID string `json:"id"`
-	// State is such as RUNNING, SUCCEEDED, FAILED or KILLED.
-	State string `json:"state"`
-	// Status is the text that the task last reported. A failed attempt loses it.
-	Status      string `json:"status"`
-	Diagnostics string `json:"diagnostics"`
-	// Node is the web address of the NodeManager that runs Container.
-	Node      string `json:"nodeHttpAddress"`
-	Container string `json:"assignedContainerId"`
+	return job.Counters(ctx)
 }
 
 // Attempts returns the attempts of all a job's tasks, in order. It makes one request per task.
 func (r *Reader) Attempts(ctx context.Context, applicationID string) ([]Attempt, error) {
-	read, err := r.source(ctx, applicationID)
+	job, err := r.Open(ctx, applicationID)
 	if err != nil {
 		return nil, err
 	}
-	var tasks struct {
-		Tasks struct {
-			Task hadoop.List[struct{ ID string }]
-		}
-	}
-	if err := read("/tasks", &tasks); err != nil {
+	tasks, err := job.Tasks(ctx)
+	if err != nil {
 		return nil, err
 	}
 	var attempts []Attempt
-	for _, task := range tasks.Tasks.Task {
-		var reply struct {
-			TaskAttempts struct{ TaskAttempt hadoop.List[Attempt] }
-		}
-		if err := read("/tasks/"+task.ID+"/attempts", &reply); err != nil {
+	for _, task := range tasks {
+		ofTask, err := job.Attempts(ctx, task.ID)
+		if err != nil {
 			return nil, err
 		}
-		ofTask := reply.TaskAttempts.TaskAttempt
-		// A task's attempts differ only in a number that is not padded.
-		slices.SortFunc(ofTask, func(a, b Attempt) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
-		for _, attempt := range ofTask {
-			attempt.Status = strings.TrimSuffix(attempt.Status, " > map") // Hadoop appends the phase
-			attempts = append(attempts, attempt)
-		}
+		attempts = append(attempts, ofTask...)
 	}
 	return attempts, nil
 }
