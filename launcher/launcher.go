@@ -40,7 +40,9 @@ type Launcher struct {
 	self      *Holder
 	files     cache
 	classPath func() (string, error)
-	cleaning  sync.WaitGroup
+	// hadoopJars is Hadoop's class path, once it has been found.
+	hadoopJars string
+	cleaning   sync.WaitGroup
 }
 
 // Assignment is an attempt for a launcher to run.
@@ -68,6 +70,7 @@ var steps = []struct {
 // attempt is the state that the steps share.
 type attempt struct {
 	*Launcher
+	stage      *staged // Set for a process, by setUp.
 	name       Attempt
 	dir        Dir
 	spool      *spoolWriter
