@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cluster, corpus]
+  build-tags: [cluster, corpus, tools]
   timeout: 15m
 linters:
   default: standard

@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 CLUSTER = testdata/cluster/cluster
 
-.PHONY: build demo test test-corpus test-cluster lint bench clean
+.PHONY: build demo test test-corpus test-cluster test-tools lint bench clean
 
 build:
 	go build -o bin/ ./cmd/howdah ./cmd/howdah-launcher
@@ -22,6 +22,16 @@ test-corpus:
 # Starts a real Hadoop on loopback. See docs/contributing.md for what that needs.
 test-cluster:
 	$(CLUSTER) with hdfs standby erasure metastore yarn -- go test -tags cluster,corpus -count 1 -p 1 -timeout 30m ./...
+
+# Runs Spark, Hive, Pig and Sqoop, which take too long for every change.
+test-tools:
+	$(CLUSTER) with hdfs metastore yarn -- go test -tags cluster,tools -count 1 -timeout 60m -run Tool ./e2e
+
+# First what needs no cluster, on a quiet machine. The rest races real Hadoop and Oozie.
+bench: build
+	go test -tags corpus -p 1 -run '^$$' -bench . -benchtime 5x -timeout 60m ./bench ./internal/store
+	$(CLUSTER) with hdfs metastore yarn oozie -- go test -tags cluster -p 1 -run '^$$' -benchtime 3x -timeout 60m \
+		-bench 'Server$$|YARN|MapReduce|Copy|PrepareBlock|DropPartitions' ./bench ./dfs/treecopy ./actions/...
 
 lint:
 	GOBIN=$(CURDIR)/bin go install $(LINT)

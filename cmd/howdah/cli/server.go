@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"os/signal"
 	"sync"
 	"syscall"
@@ -83,6 +84,9 @@ func (c *cli) serve(ctx context.Context) error {
 		return err
 	}
 	c.closers = append(c.closers, srv.Close)
+	if os.Getenv("GOGC") == "" { // Most of a busy server's heap is waiting jobs, which need no headroom.
+		debug.SetGCPercent(75)
+	}
 	measures := metrics.New()
 	local, err := c.localWith(ctx, engine.Options{Logger: logger, Served: true, MaxJobs: s.MaxJobs, Observe: func(update engine.Update) {
 		measures.Observe(update)
