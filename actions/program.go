@@ -45,6 +45,8 @@ type Program struct {
 	Children    Children `json:"children,omitzero"`
 	// Secrets are the values to mask that no name or pattern gives away.
 	Secrets []string `json:"secrets,omitempty"`
+	// Warnings are for a plan.
+	Warnings []string `json:"-"`
 	// Type is the catalog's type whose Stage completes the program, if any does.
 	Type workflows.ActionType `json:"type,omitempty"`
 }
@@ -162,34 +164,48 @@ func launcherEnv(conf map[string]string) []string {
 	return env
 }
 
-// addResources lets a <file> or an <archive> take the place of a library of the same name.
+// addResources follows Hadoop: of the files that would have one name the first is
+// taken, in the order of archives, libraries and files.
 func (p *Program) addResources(body workflows.Common, job Job, nameNode dfs.Path) error {
-	taken := map[string]dfs.Path{}
-	for i, reference := range slices.Concat(body.Files, body.Archives) {
-		written, link, _ := strings.Cut(reference, "#")
-		source, err := job.Locate(written, nameNode)
-		if err != nil {
-			return fmt.Errorf("the file %q: %w", reference, err)
-		}
-		name := path.Clean(cmp.Or(link, path.Base(source.Name)))
-		if path.IsAbs(name) || name == "." || name == ".." || strings.HasPrefix(name, "../") || name == ConfFile {
-			return fmt.Errorf("%q cannot be the name of %s in the working folder; give another after a #", name, source)
-		}
-		if other, ok := taken[name]; ok && other != source {
-			return fmt.Errorf("both %s and %s would be called %s; give one another name after a #", other, source, name)
-		} else if !ok {
-			taken[name] = source
-			p.Resources = append(p.Resources, Resource{source, name, i >= len(body.Files)})
+	archives, err := locateAll(body.Archives, true, job, nameNode)
+	if err != nil {
+		return err
+	}
+	files, err := locateAll(body.Files, false, job, nameNode)
+	if err != nil {
+		return err
+	}
+	var libraries []Resource
+	for _, library := range job.Libraries {
+		if name := path.Base(library.Name); name != ConfFile {
+			libraries = append(libraries, Resource{Source: library, Name: name})
 		}
 	}
-	for _, library := range job.Libraries {
-		name := path.Base(library.Name)
-		if _, ok := taken[name]; !ok && name != ConfFile {
-			taken[name] = library
-			p.Resources = append(p.Resources, Resource{Source: library, Name: name})
+	taken := map[string]Resource{}
+	for _, r := range slices.Concat(archives, libraries, files) {
+		if first, ok := taken[r.Name]; !ok {
+			taken[r.Name], p.Resources = r, append(p.Resources, r)
+		} else if first != r && !slices.Contains(libraries, r) {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s is left out, since %s is already called %s; give it another name after a #", r.Source, first.Source, r.Name))
 		}
 	}
 	return nil
+}
+
+func locateAll(references []string, archive bool, job Job, nameNode dfs.Path) (resources []Resource, err error) {
+	for _, reference := range references {
+		written, link, _ := strings.Cut(reference, "#")
+		source, err := job.Locate(written, nameNode)
+		if err != nil {
+			return nil, fmt.Errorf("the file %q: %w", reference, err)
+		}
+		name := path.Clean(cmp.Or(link, path.Base(source.Name)))
+		if path.IsAbs(name) || name == "." || name == ".." || strings.HasPrefix(name, "../") || name == ConfFile {
+			return nil, fmt.Errorf("%q cannot be the name of %s in the working folder; give another after a #", name, source)
+		}
+		resources = append(resources, Resource{source, name, archive})
+	}
+	return resources, nil
 }
 
 // Summary returns the command as a person would write it, for a plan.

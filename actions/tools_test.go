@@ -79,6 +79,17 @@ func TestAScriptIsShippedUnlessAFileHasItsName(t *testing.T) {
 	}
 }
 
+func TestTheFirstFileOfANameIsTaken(t *testing.T) {
+	program := describeTool(t, toolXML("hive", `<query>q</query><file>a/x</file><file>b/x</file><file>a/x</file><file>c#y</file><archive>d.zip#y</archive>`))
+	var sources []string
+	for _, r := range program.Resources {
+		sources = append(sources, r.Source.Name)
+	}
+	assert.Equal(t, []string{"/app/d.zip", "/app/a/x"}, sources)
+	require.Len(t, program.Warnings, 2)
+	assert.Contains(t, program.Warnings[0], "/app/b/x is left out")
+}
+
 func TestStreamingSetsDefaultsThatTheActionOverrides(t *testing.T) {
 	conf := describeTool(t, `<map-reduce><streaming><mapper>cat -n</mapper><record-reader-mapping>begin=a</record-reader-mapping><env>A=1</env><env>B=2</env></streaming>`+
 		propertyXML("mapred.input.format.class", "Mine")+`</map-reduce>`).Conf

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,19 +41,27 @@ func BenchmarkToolOverhead(b *testing.B) {
 				cmd.Env = append(cmd.Environ(), "JAVA_HOME="+javaHome, "HOWDAH_SHARELIB="+root.String())
 				return timed(b, cmd)
 			}
-			job := func() time.Duration {
-				return run(howdah(b, home, "run", app, "-D", "oozie.use.system.libpath=true"))
+			// job returns the time of the command, and of the job within it.
+			job := func() (whole, own time.Duration) {
+				whole = run(howdah(b, home, "run", app, "-D", "oozie.use.system.libpath=true"))
+				out, err := howdah(b, home, "status", "last", "--json").Output()
+				require.NoError(b, err)
+				var status struct{ Millis time.Duration }
+				require.NoError(b, json.Unmarshal(out, &status))
+				return whole, status.Millis * time.Millisecond
 			}
 			job() // Fills the cache.
-			var bare, added []time.Duration
+			var bare, added, addedByJob []time.Duration
 			for b.Loop() {
 				// As Sqoop's own script does, the bare command asks Hadoop for its class path.
 				alone := run(exec.Command("sh", "-c", `exec "$JAVA_HOME/bin/java" -cp "$0/*:$(hadoop classpath)" org.apache.sqoop.Sqoop version`, jars))
-				bare, added = append(bare, alone), append(added, job()-alone)
+				whole, own := job()
+				bare, added, addedByJob = append(bare, alone), append(added, whole-alone), append(addedByJob, own-alone)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(millis(median(bare)), "bare-ms")
-			b.ReportMetric(millis(median(added)), "added-ms")
+			b.ReportMetric(millis(median(added)), "command-adds-ms")
+			b.ReportMetric(millis(median(addedByJob)), "job-adds-ms")
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,25 +13,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/howdah-project/howdah/actions"
 )
 
 // findClassPath puts together a JVM's class path: the shipped jars, those of the
 // tool's installation if the tool is not among them, and Hadoop's.
-func (a *attempt) findClassPath() error {
-	s, tool := a.files.stage, a.spec.Main.Tool()
+func (a *attempt) findClassPath(hadoopClassPath func() (string, error)) error {
+	s, tool := a.stage, a.spec.Main.Tool()
 	env := a.environment("")
 	if _, err := a.find(javaOf(env), env["PATH"]); err != nil {
 		return err
 	}
-	if a.classPath == nil {
-		a.classPath = sync.OnceValues(a.Launcher.hadoopClassPath)
-	}
 	confDir := a.confDir()
 	if tool == nil {
-		hadoop, err := a.classPath()
+		hadoop, err := hadoopClassPath()
 		s.classPath = slices.Concat(s.jars, []string{env["CLASSPATH"], confDir, hadoop})
 		return err
 	}
@@ -44,7 +41,7 @@ func (a *attempt) findClassPath() error {
 	var hadoop string
 	if !slices.ContainsFunc(jars, func(jar string) bool { matched, _ := path.Match(tool.OwnHadoop, path.Base(jar)); return matched }) {
 		var err error
-		if hadoop, err = a.classPath(); err != nil {
+		if hadoop, err = hadoopClassPath(); err != nil {
 			return err
 		}
 	}
@@ -121,7 +118,7 @@ func findJar(tool *actions.Tool, classPath []string) string {
 // shipsMainClass finds a tool that is packed into a jar of another name.
 func (a *attempt) shipsMainClass() bool {
 	class := strings.ReplaceAll(a.spec.Main.JVM.MainClass, ".", "/") + ".class"
-	return slices.ContainsFunc(a.files.stage.jars, func(name string) bool {
+	return slices.ContainsFunc(a.stage.jars, func(name string) bool {
 		jar, err := zip.OpenReader(filepath.Join(a.workDir, name))
 		if err != nil {
 			return false
@@ -143,9 +140,12 @@ func missingTool(tool *actions.Tool, shared *actions.ShareLib) error {
 	return fmt.Errorf("cannot find %s (%s); %s", tool.Name, tool.Jars[0], advice)
 }
 
-// hadoopClassPath asks the machine's Hadoop for its jars. Without one, a container
+// hadoopClassPath asks the machine's Hadoop for its jars, once. Without one, a container
 // takes those that the site files name, and a local launcher HADOOP_CLASSPATH.
-func (l *Launcher) hadoopClassPath() (string, error) {
+func (l *Launcher) hadoopClassPath(ctx context.Context) (string, error) {
+	if l.hadoopJars != "" {
+		return l.hadoopJars, nil
+	}
 	hadoop := "hadoop"
 	if home := os.Getenv("HADOOP_HOME"); home != "" {
 		hadoop = filepath.Join(home, "bin", "hadoop")
@@ -157,9 +157,10 @@ func (l *Launcher) hadoopClassPath() (string, error) {
 		}
 		return strings.Join(strings.Fields(strings.ReplaceAll(entries, ",", " ")), ":"), nil //nolint:nilerr // A Java action may need no Hadoop.
 	}
-	out, err := exec.Command(hadoop, "classpath").Output()
+	out, err := exec.CommandContext(ctx, hadoop, "classpath").Output()
 	if err != nil {
 		return "", fmt.Errorf("%s classpath: %w; repair that installation, or set HADOOP_HOME to another", hadoop, err)
 	}
-	return string(bytes.TrimSpace(out)), nil
+	l.hadoopJars = string(bytes.TrimSpace(out))
+	return l.hadoopJars, nil
 }

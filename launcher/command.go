@@ -116,7 +116,7 @@ func MarshalConf(conf map[string]string) []byte { return actions.MarshalConf(con
 
 func (a *attempt) javaArguments(env environment) []string {
 	program := a.spec.Main
-	env["CLASSPATH"] = strings.Join(slices.DeleteFunc(append([]string{"."}, a.files.stage.classPath...), func(s string) bool { return s == "" }), ":")
+	env["CLASSPATH"] = strings.Join(slices.DeleteFunc(append([]string{"."}, a.stage.classPath...), func(s string) bool { return s == "" }), ":")
 	args := []string{javaOf(env)}
 	here := func(file string) string { return filepath.Join(a.workDir, file) }
 	for _, property := range [][2]string{

@@ -150,7 +150,7 @@ func (b *brood) await(ctx context.Context) (children []yarn.Application, err err
 // wouldRetry reports whether YARN would have started the application again, had the
 // action not turned that off. A MapReduce master that reports its job's failure is not.
 func (b *brood) wouldRetry(child yarn.Application) bool {
-	left := b.files.stage.Attempts > 1 && b.count()%b.files.stage.Attempts != 0
+	left := b.stage.Attempts > 1 && b.count()%b.stage.Attempts != 0
 	return left && (child.State == yarn.StateFailed || child.FinalStatus == yarn.Failed && child.Type != mapReduceType)
 }
 

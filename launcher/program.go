@@ -102,7 +102,7 @@ func (a *attempt) execute(ctx context.Context, out *output) (syscall.WaitStatus,
 		return 0, err
 	}
 	a.ranProgram = true
-	if a.files.stage.Fallback != nil {
+	if a.stage.Fallback != nil {
 		return a.superviseOrFallBack(ctx, c, out)
 	}
 	return a.supervise(ctx, c, out.readStdout, out.readStderr)
@@ -115,7 +115,7 @@ func (a *attempt) superviseOrFallBack(ctx context.Context, c command, out *outpu
 	stdout, stderr := pipeTo(&readers, out.readStdout), pipeTo(&readers, out.readStderr)
 	defer stdout.Close()
 	defer stderr.Close()
-	fallback, refused := a.files.stage.Fallback, false
+	fallback, refused := a.stage.Fallback, false
 	run := func() (syscall.WaitStatus, error) {
 		return a.supervise(ctx, c, func(r io.Reader) { _, _ = io.Copy(stdout, r) }, func(r io.Reader) {
 			filterLines(stderr, r, func(line []byte) bool {

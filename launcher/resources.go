@@ -26,8 +26,8 @@ const (
 	resourceMode = 0o500
 )
 
-// fetchFiles makes a fresh working folder with a link to each resource. It comes
-// before prepare, so that a missing file fails the attempt with nothing deleted.
+// fetchFiles makes a fresh working folder with a link to each resource, and sets the
+// program up. It comes before prepare, so that what is missing fails the attempt with nothing deleted.
 func (a *attempt) fetchFiles(ctx context.Context) error {
 	if a.spec.Main == nil || a.Stub != nil {
 		return nil
@@ -36,12 +36,19 @@ func (a *attempt) fetchFiles(ctx context.Context) error {
 	if err := a.patiently(ctx, func() error { return os.MkdirAll(a.workDir, folderMode) }); err != nil {
 		return err
 	}
+	if err := a.fetchResources(ctx); err != nil {
+		return err
+	}
+	return a.setUp(ctx)
+}
+
+func (a *attempt) fetchResources(ctx context.Context) error {
 	resources := a.spec.Main.Resources
 	if len(resources) == 0 {
-		return a.setUp(ctx)
+		return nil
 	}
 	copies := make([]string, len(resources))
-	pool, _ := errgroup.WithContext(ctx)
+	pool, ctx := errgroup.WithContext(ctx)
 	pool.SetLimit(fetchWorkers)
 	for i, r := range resources {
 		pool.Go(func() error {
@@ -61,10 +68,7 @@ func (a *attempt) fetchFiles(ctx context.Context) error {
 	if err := pool.Wait(); err != nil {
 		return err
 	}
-	if err := linkAll(a.workDir, resources, copies); err != nil {
-		return err
-	}
-	return a.setUp(ctx)
+	return linkAll(a.workDir, resources, copies)
 }
 
 // linkAll goes through an os.Root, so that no name can lead through another's link.
@@ -107,7 +111,6 @@ func (l *Launcher) supplied(r actions.Resource, info dfs.Info) string {
 type cache struct {
 	mu      sync.Mutex
 	entries map[cacheKey]cached
-	stage   *staged
 }
 
 type cacheKey struct {

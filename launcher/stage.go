@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/sharelib"
@@ -16,11 +17,10 @@ import (
 // sharedFolder, in the working folder, has a link to the copy of each shared library.
 const sharedFolder = ".sharelib"
 
-// setUp completes the program for this machine. It comes before prepare, so that a
-// missing tool fails the attempt with nothing deleted.
+// setUp completes the program for this machine.
 func (a *attempt) setUp(ctx context.Context) error {
 	program := a.spec.Main
-	if program == nil || program.Routine != nil || a.Stub != nil {
+	if program.Routine != nil {
 		return nil
 	}
 	if err := program.CheckSite(a.Cluster.Site); err != nil {
@@ -32,24 +32,19 @@ func (a *attempt) setUp(ctx context.Context) error {
 		}
 		program.Conf[actions.TagsProperty] = strings.Trim(strings.Join([]string{program.Conf[actions.TagsProperty], Tag, a.dir.ChildTag()}, ","), ",")
 	}
-	a.files.stage = &staged{Stage: actions.Stage{
+	a.stage = &staged{Stage: actions.Stage{
 		Program: program, Cluster: a.Cluster, Dir: a.workDir, HasPrepare: len(a.spec.Block) > 0, Secrets: a.spec.Secrets,
 	}}
 	for _, r := range program.Resources {
 		if !r.Archive && isJar(r.Name) {
-			a.files.stage.jars = append(a.files.stage.jars, r.Name)
+			a.stage.jars = append(a.stage.jars, r.Name)
 		}
 	}
-	if err := a.fetchShared(ctx); err != nil {
-		return &actions.Error{Code: actions.CodeIO, Err: err}
-	}
-	if program.JVM != nil {
-		if err := a.findClassPath(); err != nil {
-			return err
-		}
+	if err := a.findLibraries(ctx); err != nil {
+		return err
 	}
 	for name, content := range program.Generated {
-		if err := a.patiently(ctx, func() error { return a.files.stage.WriteFile(name, []byte(content)) }); err != nil {
+		if err := a.patiently(ctx, func() error { return a.stage.WriteFile(name, []byte(content)) }); err != nil {
 			return err
 		}
 	}
@@ -60,7 +55,25 @@ func (a *attempt) setUp(ctx context.Context) error {
 	if complete == nil {
 		return fmt.Errorf("this launcher cannot run %s actions; build howdah and howdah-launcher with the same catalog", program.Type)
 	}
-	return complete(&a.files.stage.Stage)
+	return complete(&a.stage.Stage)
+}
+
+// findLibraries asks Hadoop for its class path while the sharelib is being listed.
+func (a *attempt) findLibraries(ctx context.Context) error {
+	program := a.spec.Main
+	hadoop := sync.OnceValues(func() (string, error) { return a.hadoopClassPath(ctx) })
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	if tool := program.Tool(); tool != nil && tool.OwnHadoop == "" {
+		asking.Go(func() { _, _ = hadoop() }) // Its error is kept.
+	}
+	if err := a.fetchShared(ctx); err != nil {
+		return &actions.Error{Code: actions.CodeIO, Err: err}
+	}
+	if program.JVM == nil {
+		return nil
+	}
+	return a.findClassPath(hadoop)
 }
 
 // staged is a program that has been set up.
@@ -104,8 +117,8 @@ func (a *attempt) fetchShared(ctx context.Context) error {
 		links, copies = append(links, actions.Resource{Name: link}), append(copies, folder)
 		for _, file := range library.Used {
 			r := actions.Resource{Source: file.Path, Name: file.Name}
-			if a.files.stage.Shared = append(a.files.stage.Shared, r); isJar(r.Name) && a.spec.Main.JVM != nil {
-				a.files.stage.jars = append(a.files.stage.jars, path.Join(link, file.Within))
+			if a.stage.Shared = append(a.stage.Shared, r); isJar(r.Name) && a.spec.Main.JVM != nil {
+				a.stage.jars = append(a.stage.jars, path.Join(link, file.Within))
 			} else {
 				links, copies = append(links, r), append(copies, filepath.Join(folder, file.Within))
 			}

@@ -123,6 +123,9 @@ func (a *App) surveyWork(stop *Stop, action *workflows.Action) {
 		if err := main.CheckSite(a.Site); err != nil {
 			a.addProblem(stop, workflows.SeverityWarning, actions.CodeLauncher, err)
 		}
+		for _, warning := range main.Warnings {
+			a.addProblem(stop, workflows.SeverityWarning, actions.CodeDescription, errors.New(warning))
+		}
 	}
 	for _, p := range a.pathsOf(stop.Work) {
 		if _, _, err := a.Cluster.Files.Resolve(p); errors.Is(err, dfs.ErrScheme) {
