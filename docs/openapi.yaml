@@ -640,6 +640,10 @@ components:
         node: {type: string}
         diagnostics: {type: string}
         children: {type: array, items: {type: string}, description: The YARN applications that the program started.}
+        causes:
+          description: The lines that explain why children failed.
+          type: array
+          items: {type: object, required: [source, text], properties: {source: {type: string}, text: {type: string}}}
 
     Event:
       description: A line of `howdah history`. Its other fields depend on its kind.

@@ -60,6 +60,9 @@ func (j *job) startAttempt(n *node, restart int) {
 		n.ExternalID, n.attempt.Started, n.attempt.Journal = "-", n.attempt.Queued, n.Journal.Rewound()
 	default:
 		n.ExternalID = launcher.Attempt{Run: j.Run, Number: n.Attempts}.String()
+		if j.app.Cluster.YARN != nil {
+			n.attempt.Secrets = n.task.Secrets
+		}
 	}
 	n.ExternalStatus = string(store.AttemptRunning)
 	j.touchAttempt(n.attempt)

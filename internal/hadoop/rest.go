@@ -66,16 +66,12 @@ func (r *REST) Call(ctx context.Context, method string, target url.URL, request,
 			return err
 		}
 	}
-	query := target.Query()
-	query.Set("user.name", r.user)
-	target.RawQuery = query.Encode()
-	call, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(sent))
+	call, err := r.newRequest(ctx, method, target, sent)
 	if err != nil {
 		return err
 	}
 	call.Header.Set("Accept", "application/json")
 	call.Header.Set("Content-Type", "application/json")
-	call.Header.Set("X-XSRF-Header", "howdah") // sites that guard against request forgery demand it
 	response, err := r.client.Do(call)
 	if err != nil {
 		return unanswered(ctx, err)
@@ -94,6 +90,17 @@ func (r *REST) Call(ctx context.Context, method string, target url.URL, request,
 		return &HTTPError{Status: status, Reason: reasonIn(body, "its reply is not the expected JSON")}
 	}
 	return nil
+}
+
+func (r *REST) newRequest(ctx context.Context, method string, target url.URL, body []byte) (*http.Request, error) {
+	query := target.Query()
+	query.Set("user.name", r.user)
+	target.RawQuery = query.Encode()
+	call, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	if err == nil {
+		call.Header.Set("X-XSRF-Header", "howdah") // sites that guard against request forgery demand it
+	}
+	return call, err
 }
 
 func unanswered(ctx context.Context, err error) error {

@@ -90,6 +90,14 @@ func (s *Store) ByExternalID(ctx context.Context, externalID, visibleTo string) 
 	return findJob(ctx, s.db, `t WHERE `+and(terms)+` ORDER BY `+order+` LIMIT 1`, args...)
 }
 
+// ByApplication returns the job whose launcher or child a YARN application is, or
+// [ErrNotFound]. It reads through the attempts of the user's jobs, or of all if user is "".
+func (s *Store) ByApplication(ctx context.Context, application, user string) (*Job, error) {
+	placed := contains("json_extract(a.record, '$.placement')", `'"' || $1 || '"'`)
+	return findJob(ctx, s.db, `t WHERE $2 IN ('', t.user_name) AND EXISTS (SELECT 1 FROM attempts a WHERE a.job = t.serial AND `+
+		contains("a.record", "$1")+` AND `+placed+`) ORDER BY serial DESC LIMIT 1`, application, user)
+}
+
 // Unfinished returns the jobs that have not ended, oldest first.
 func (s *Store) Unfinished(ctx context.Context) ([]*Job, error) {
 	return collect(ctx, s.db, scanJob, selectJobs+`WHERE ended_ms IS NULL ORDER BY serial`)

@@ -8,6 +8,7 @@ import (
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/driver"
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/secret"
 )
 
 // JobStatus is a job's state, by Oozie's names:
@@ -212,10 +213,22 @@ type Attempt struct {
 	Restart   int       `json:"restart,omitempty"`
 	Placement Placement `json:"placement,omitzero"`
 
+	// Secrets are masked in the logs of the attempt's applications.
+	Secrets secret.Set `json:"secrets,omitempty"`
+	// Causes explain why children failed.
+	Causes []Cause `json:"causes,omitempty"`
+
 	// Events counts the launcher's events that are in the job's history.
 	Events int `json:"events,omitempty"`
 	// Journal is the progress of a block that the engine runs itself.
 	Journal driver.Journal `json:"journal,omitzero"`
+}
+
+// Cause is the lines that explain the failure of a child application.
+type Cause struct {
+	// Source is the task attempt or container that they are about, and the log or report that has them.
+	Source string `json:"source"`
+	Text   string `json:"text"`
 }
 
 // Placement is where on YARN an attempt runs.

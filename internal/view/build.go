@@ -86,6 +86,7 @@ func actionOf(jobID string, a *store.Action, attempts []*store.Attempt, secrets 
 			Queued: attempt.Queued, Started: attempt.Started, MainStarted: attempt.MainStarted, Ended: attempt.Ended,
 			Millis: millis(attempt.Queued, attempt.Ended), Code: attempt.Code, Message: attempt.Message, ExitCode: attempt.ExitCode,
 			ExternalID: attempt.ExternalID, Counters: attempt.Counters, StatusText: attempt.StatusText, Placement: attempt.Placement,
+			Causes: attempt.Causes,
 		})
 	}
 	if len(v.Counters) > 0 {

@@ -97,6 +97,7 @@ type Attempt struct {
 	Counters   history.Counters `json:"counters,omitempty"`
 	StatusText string           `json:"statusText,omitempty"`
 	store.Placement
+	Causes []store.Cause `json:"causes,omitempty"`
 }
 
 // Jobs is a page of a list. Offset counts from 1, as Oozie's does.

@@ -94,6 +94,10 @@ func printAttempts(out *printer, a view.Action) {
 				out.line(2, "%s", detail)
 			}
 		}
+		for _, cause := range attempt.Causes {
+			out.line(2, "%s:", cause.Source)
+			out.line(3, "%s", cause.Text)
+		}
 	}
 	if len(a.Attempts) == 0 && a.ErrorMessage != "" {
 		out.line(1, "%s", a.ErrorMessage)
