@@ -37,6 +37,8 @@ func splitSparkOptions(text string) []sparkOption {
 
 // withinQuotes reports whether the start of a value opens a quote that rest closes.
 func withinQuotes(value, rest string) bool {
-	unclosed := func(quote string) bool { return strings.Count(value, quote)%2 == 1 && strings.Count(rest, quote)%2 == 1 }
+	unclosed := func(quote string) bool {
+		return strings.Count(value, quote)%2 == 1 && strings.Count(rest, quote)%2 == 1
+	}
 	return unclosed(`"`) || strings.HasPrefix(value, "'") && unclosed("'")
 }

@@ -46,9 +46,9 @@ func BenchmarkToolOverhead(b *testing.B) {
 				whole = run(howdah(b, home, "run", app, "-D", "oozie.use.system.libpath=true"))
 				out, err := howdah(b, home, "status", "last", "--json").Output()
 				require.NoError(b, err)
-				var status struct{ Millis time.Duration }
+				var status struct{ Millis int64 }
 				require.NoError(b, json.Unmarshal(out, &status))
-				return whole, status.Millis * time.Millisecond
+				return whole, time.Duration(status.Millis) * time.Millisecond
 			}
 			job() // Fills the cache.
 			var bare, added, addedByJob []time.Duration

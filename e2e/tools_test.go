@@ -19,7 +19,7 @@ const (
 	useShareLib = "-Doozie.use.system.libpath=true"
 	// withoutClashes drops two jars that Maven picks, which clash with hive-exec and with Hadoop's logging.
 	withoutClashes = "-Doozie.action.sharelib.for.hive.exclude=hive/(antlr-runtime|log4j-1.2-api)-.*"
-	cleanOutput     = `<prepare><delete path="@ROOT/out"/></prepare>`
+	cleanOutput    = `<prepare><delete path="@ROOT/out"/></prepare>`
 )
 
 func configurationXML(pairs ...string) string {

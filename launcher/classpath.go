@@ -155,7 +155,7 @@ func (l *Launcher) hadoopClassPath(ctx context.Context) (string, error) {
 		if l.Container.ID != "" {
 			entries += "," + os.ExpandEnv(l.Cluster.Conf["yarn.application.classpath"]+","+l.Cluster.Conf["mapreduce.application.classpath"])
 		}
-		return strings.Join(strings.Fields(strings.ReplaceAll(entries, ",", " ")), ":"), nil //nolint:nilerr // A Java action may need no Hadoop.
+		return strings.Join(strings.Fields(strings.ReplaceAll(entries, ",", " ")), ":"), nil // A Java action may need no Hadoop.
 	}
 	out, err := exec.CommandContext(ctx, hadoop, "classpath").Output()
 	if err != nil {
