@@ -64,6 +64,11 @@ type Application struct {
 	MemorySeconds int64
 	// Started is when it was submitted. Finished is zero until it ends. Both are by the ResourceManager's clock.
 	Started, Finished time.Time
+	// Launched is when its first master left the queue, and Elapsed the time since Started, up to its end.
+	Launched time.Time
+	Elapsed  time.Duration
+	// Progress is in percent, as its master reports it.
+	Progress float64
 }
 
 // Ended reports whether the application has reached its last state. Its containers may still run.
@@ -81,6 +86,8 @@ type applicationReply struct {
 	TrackingURL                            string
 	AMHostHTTPAddress, AMContainerLogs     string
 	MemorySeconds                          int64
+	LaunchTime, ElapsedTime                int64
+	Progress                               float64
 	StartedTime, FinishedTime              int64
 }
 
@@ -92,6 +99,7 @@ func (r applicationReply) application() Application {
 		Priority: r.Priority, TrackingURL: r.TrackingURL,
 		MasterNode: r.AMHostHTTPAddress, MasterContainer: containerID.FindString(r.AMContainerLogs),
 		AllocatedMB: max(r.AllocatedMB, 0), MemorySeconds: r.MemorySeconds,
+		Launched: fromMillis(r.LaunchTime), Elapsed: time.Duration(r.ElapsedTime) * time.Millisecond, Progress: r.Progress,
 		Started: fromMillis(r.StartedTime), Finished: fromMillis(r.FinishedTime),
 	}
 }
