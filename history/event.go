@@ -1,5 +1,6 @@
-// Package history is the record of what jobs do: typed events, and their form as
-// JSON lines, which grep, awk and jq can read.
+// Package history is the record of what jobs do. An [Event] is made apart from how it
+// is kept: a format is a [Writer] and a [Reader], and whatever acts on events as they
+// happen is a [Listener]. The usual format is JSON lines, which grep, awk and jq can read.
 package history
 
 import (
@@ -22,7 +23,15 @@ const (
 	// KindPrepare is one change made by a <prepare> block or an <fs> action. Its
 	// type is the operation's name in capitals, or [Restored].
 	KindPrepare Kind = "PREPARE"
+	// KindChild is an application that an attempt has started on YARN.
+	KindChild Kind = "CHILD"
+	// KindTask is a task of a MapReduce job, or an attempt of one.
+	KindTask  Kind = "TASK"
+	KindAlert Kind = "ALERT"
 )
+
+// Kinds lists them all.
+var Kinds = []Kind{KindJob, KindAction, KindAttempt, KindPrepare, KindChild, KindTask, KindAlert}
 
 // Type says what happened.
 type Type string
@@ -41,12 +50,20 @@ const (
 	Finished  Type = "FINISHED"
 	Deleted   Type = "DELETE"
 	Restored  Type = "RESTORED"
+	// AttemptStarted and AttemptFinished are for the attempts of a task.
+	AttemptStarted  Type = "ATTEMPT_STARTED"
+	AttemptFinished Type = "ATTEMPT_FINISHED"
+	// Incomplete says that some of a Hadoop job's events are missing, and why.
+	Incomplete Type = "INCOMPLETE"
+	// Raised and Escalated are for alerts.
+	Raised    Type = "RAISED"
+	Escalated Type = "ESCALATED"
 )
 
 // Event is one line of history. A field that does not apply is left out.
 type Event struct {
 	V int `json:"v"`
-	// Seq counts a job's events from 1, with no gaps.
+	// Seq counts a job's events from 1, with no gaps. An alert is not counted, and has 0.
 	Seq  int64     `json:"seq"`
 	Time time.Time `json:"time"`
 	Kind Kind      `json:"kind"`
@@ -60,6 +77,7 @@ type Event struct {
 	Run int `json:"run,omitempty"`
 
 	Application
+	Hadoop
 	Outcome
 	Change
 	// Unmasked is the change as it was, if a path held a secret. It never leaves the store.
@@ -72,6 +90,33 @@ type Event struct {
 	ExternalID string `json:"externalId,omitempty"`
 	// Config holds the job's properties, secrets masked.
 	Config map[string]string `json:"config,omitempty"`
+	Alert  *Alert            `json:"alert,omitempty"`
+	// Cursor is the event's place among those of all jobs. It is set for a listener,
+	// and grows from each event to the next, with gaps.
+	Cursor int64 `json:"cursor,omitempty"`
+}
+
+// Hadoop places an event within a job on YARN.
+type Hadoop struct {
+	// HadoopJob is a MapReduce job's id, or for any other kind of application that one's.
+	HadoopJob string `json:"hadoopJob,omitempty"`
+	Queue     string `json:"queue,omitempty"`
+	Task      string `json:"task,omitempty"`
+	// TaskType is MAP or REDUCE.
+	TaskType    string `json:"taskType,omitempty"`
+	TaskAttempt string `json:"taskAttempt,omitempty"`
+	// Node is the web address of the NodeManager that ran Container.
+	Node      string `json:"node,omitempty"`
+	Container string `json:"container,omitempty"`
+	// Millis is how long the job, task or attempt that has finished ran.
+	Millis int64 `json:"millis,omitempty"`
+}
+
+// Alert is what a rule of the monitor has found. The event's Message says it in words.
+type Alert struct {
+	Rule     string            `json:"rule"`
+	Severity string            `json:"severity"`
+	Evidence map[string]string `json:"evidence,omitempty"`
 }
 
 // Application describes a submitted job.

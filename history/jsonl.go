@@ -1,36 +1,14 @@
 package history
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
-
-// Writer takes events in order.
-type Writer interface {
-	Write(Event) error
-}
-
-// Reader gives events in order, and then [io.EOF].
-type Reader interface {
-	Read() (Event, error)
-}
-
-// All ranges over what is left in r. An error other than the end is yielded last.
-func All(r Reader) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		for {
-			event, err := r.Read()
-			if errors.Is(err, io.EOF) || !yield(event, err) || err != nil {
-				return
-			}
-		}
-	}
-}
 
 // JSONWriter writes each event as one line, in one call to the underlying writer.
 type JSONWriter struct{ encoder *json.Encoder }
@@ -47,36 +25,38 @@ func (w JSONWriter) Write(event Event) error {
 	return w.encoder.Encode(event)
 }
 
-// JSONReader reads JSON lines as a stream. A last line that is still being
-// written, or was torn by a crash, reads as the end; if the rest of it arrives,
-// the next Read returns it, so a growing file can be followed.
-type JSONReader struct {
-	lines   *bufio.Reader
-	partial []byte
-	number  int
-}
+// JSONReader reads JSON lines as a stream, in the memory of the longest line. It passes
+// over fields that it does not know. A last line that is still being written, or was torn
+// by a crash, reads as the end; if the rest of it arrives, the next Read returns it, so a
+// growing file can be followed. After a line that is no event, Read goes on with the next.
+type JSONReader struct{ lines lines }
 
 // NewJSONReader returns a reader of JSON lines.
-func NewJSONReader(r io.Reader) *JSONReader { return &JSONReader{lines: bufio.NewReader(r)} }
+func NewJSONReader(r io.Reader) *JSONReader { return &JSONReader{newLines(r)} }
 
 func (r *JSONReader) Read() (Event, error) {
 	for {
-		line, err := r.lines.ReadBytes('\n')
-		if len(r.partial) > 0 {
-			line, r.partial = append(r.partial, line...), nil
+		line, err := r.lines.next()
+		if errors.Is(err, io.EOF) && fastjson.Valid(r.lines.partial) {
+			line, err = r.lines.rest(), nil // It lacks only its line end.
 		}
-		if err != nil && !json.Valid(line) {
-			r.partial = line
+		if err != nil {
 			return Event{}, err
 		}
-		r.number++
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			return decode(line, r.lines.number)
 		}
-		var event Event
-		if err := json.Unmarshal(line, &event); err != nil {
-			return Event{}, fmt.Errorf("line %d is not a history event: %w", r.number, err)
-		}
+	}
+}
+
+// Torn reports whether Read has met the end in the middle of a line.
+func (r *JSONReader) Torn() bool { return len(bytes.TrimSpace(r.lines.partial)) > 0 }
+
+func decode(text []byte, line int) (event Event, err error) {
+	if !bytes.HasPrefix(text, []byte("{")) {
+		err = errors.New("it is not a JSON object")
+	} else if err = fastjson.Unmarshal(text, &event); err == nil {
 		return event, nil
 	}
+	return Event{}, fmt.Errorf("line %d is not a history event: %w", line, err)
 }

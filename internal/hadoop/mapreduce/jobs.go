@@ -117,23 +117,6 @@ func (j Job) Details(ctx context.Context) (Details, error) {
 	return reply.Job, err
 }
 
-// Conf returns the job's configuration. Its secrets are not masked.
-func (j Job) Conf(ctx context.Context) (map[string]string, error) {
-	var reply struct {
-		Conf struct {
-			Property hadoop.List[struct{ Name, Value string }]
-		}
-	}
-	if err := j.read(ctx, "/conf", &reply); err != nil {
-		return nil, err
-	}
-	conf := make(map[string]string, len(reply.Conf.Property))
-	for _, property := range reply.Conf.Property {
-		conf[property.Name] = property.Value
-	}
-	return conf, nil
-}
-
 // Master is one try of a job's application master.
 type Master struct {
 	Number  int    `json:"id"`

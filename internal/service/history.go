@@ -1,0 +1,67 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/chronicle"
+	"github.com/howdah-project/howdah/internal/engine"
+	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
+	"github.com/howdah-project/howdah/internal/store"
+)
+
+// Feed implements [Service].
+func (l Local) Feed(ctx context.Context, q *store.FeedQuery) iter.Seq2[history.Event, error] {
+	return func(yield func(history.Event, error) bool) {
+		var err error
+		q.VisibleTo, err = l.Caller.VisibleTo()
+		if _, onYARN := mapreduce.ApplicationID(q.Job); err == nil && q.Job != "" && !onYARN {
+			_, err = l.Record(ctx, q.Job)
+			q.VisibleTo = "" // Whoever may read a job may read its alerts.
+		}
+		if err != nil {
+			yield(history.Event{}, err)
+			return
+		}
+		l.Store.Feed(ctx, q)(yield)
+	}
+}
+
+// hadoopHistory is [Service.History] for a job on YARN, which is read from the cluster.
+// Its events are numbered afresh at each call, and keep their numbers once it has ended.
+func (l Local) hadoopHistory(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error] {
+	return func(yield func(history.Event, error) bool) {
+		job, err := l.openOnYARN(ctx, id)
+		if err != nil {
+			yield(history.Event{}, err)
+			return
+		}
+		var seq int64
+		for event := range job.Events(ctx, history.KindJob, nil) {
+			seq++
+			if event.Seq = seq; seq > after && !yield(event, nil) {
+				return
+			}
+		}
+	}
+}
+
+// openOnYARN checks the caller's rights itself, since most clusters let anybody read any job.
+func (l Local) openOnYARN(ctx context.Context, id string) (*chronicle.Job, error) {
+	site := l.Site
+	site.User = l.Caller.User
+	cluster, err := l.Cluster(site)
+	if err != nil {
+		return nil, err
+	}
+	job, err := chronicle.Open(ctx, cluster, id)
+	if errors.Is(err, chronicle.ErrUnknown) || errors.Is(err, chronicle.ErrNoCluster) {
+		return nil, &engine.Refusal{Err: fmt.Errorf("cannot read %s: %w", id, err)}
+	} else if err != nil {
+		return nil, err
+	}
+	return job, l.Caller.MayUse(&store.Job{ID: id, User: job.User()})
+}
