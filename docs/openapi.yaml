@@ -333,6 +333,7 @@ paths:
     parameters: [$ref: "#/components/parameters/id"]
     get:
       summary: Read a job's events, up to the latest
+      description: The id may also be that of a job or an application on YARN.
       parameters:
         - {name: after, in: query, description: The `seq` of the last event that the caller has., schema: {type: integer}}
       responses:
@@ -341,6 +342,23 @@ paths:
           content:
             application/x-ndjson:
               schema: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/events:
+    get:
+      summary: Follow the events of all the jobs that the caller may read
+      parameters:
+        - {name: after, in: query, description: "The `cursor` of the last event that the caller has, or `latest`.", schema: {type: string, default: "0"}}
+        - {name: Last-Event-ID, in: header, description: "The same, and stronger.", schema: {type: string}}
+        - {name: job, in: query, description: Only this job's events., schema: {type: string}}
+        - {name: kind, in: query, description: "Only these kinds, separated by commas.", schema: {type: string}}
+        - {name: follow, in: query, description: False ends the reply at the latest event., schema: {type: boolean, default: true}}
+      responses:
+        "200":
+          description: Server-sent events. Each has a cursor as its id and an event as its data; one with no data only moves the cursor.
+          content:
+            text/event-stream:
+              schema: {type: string}
         default: {$ref: "#/components/responses/Error"}
 
   /howdah/v1/jobs/{id}/logs/{action}/{attempt}/{stream}:
@@ -646,7 +664,7 @@ components:
           items: {type: object, required: [source, text], properties: {source: {type: string}, text: {type: string}}}
 
     Event:
-      description: A line of `howdah history`. Its other fields depend on its kind.
+      description: A line of `howdah history`. `howdah history --schema` describes all its fields.
       type: object
       required: [v, seq, time, kind, type, job]
       properties:

@@ -88,6 +88,7 @@ func (h *Handler) routes() []route {
 		{"POST /howdah/v1/jobs/{id}/restore", writing, restore},
 		{"GET /howdah/v1/jobs/{id}/wait", reading, h.wait},
 		{"GET /howdah/v1/jobs/{id}/history", reading, showHistory},
+		{"GET /howdah/v1/events", reading, h.streamEvents},
 		{"GET /howdah/v1/jobs/{id}/logs/{action}/{attempt}/{stream}", reading, showAttemptLog},
 		{"POST /howdah/v1/uploads", writing, h.upload},
 		{"GET /healthz", public, health},

@@ -26,6 +26,7 @@ type description struct {
 
 var loadDescription = sync.OnceValues(func() (d description, err error) {
 	openapi3filter.RegisterBodyDecoder("application/xml", openapi3filter.PlainBodyDecoder)
+	openapi3filter.RegisterBodyDecoder("text/event-stream", openapi3filter.PlainBodyDecoder)
 	openapi3filter.RegisterBodyDecoder("application/x-ndjson", decodeLines)
 	if d.T, err = openapi3.NewLoader().LoadFromFile("../../docs/openapi.yaml"); err == nil {
 		d.Router, err = gorillamux.NewRouter(d.T)

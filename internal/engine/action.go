@@ -123,6 +123,8 @@ func (j *job) recordResult(n *node, result launcher.Result) {
 	j.emit(history.Event{Kind: history.KindAttempt, Type: history.Finished, Action: n.Name, Attempt: a.Number, Outcome: history.Outcome{
 		Status: string(a.Status), Code: a.Code, Message: a.Message, ExitCode: a.ExitCode, Counters: a.Counters,
 	}})
+	a.Untold = a.Placement.Children
+	j.chronicle(a)
 	n.attempt, n.Counters, n.ExternalStatus = nil, a.Counters, externalStatus(n.task, result)
 	if result.HasJournal() {
 		n.Journal = result.Journal

@@ -95,6 +95,7 @@ func (j *job) restore(snapshot *store.Snapshot) error {
 		if attempt.Status == store.AttemptRunning {
 			j.nodes[attempt.Action].attempt = attempt
 		}
+		j.chronicle(attempt)
 	}
 	for _, n := range slices.SortedFunc(maps.Values(j.nodes), byOrder) {
 		if n.Status.Ended() {

@@ -66,7 +66,7 @@ func (n *Notifier) send(notice notice) error {
 	return n.slots.hold(n.ctx, host, func() error {
 		response, err := n.client.Do(request)
 		if err != nil {
-			return fmt.Errorf("call %s: %w", host, discreet(err))
+			return fmt.Errorf("call %s: %w", host, Discreet(err))
 		}
 		defer response.Body.Close()
 		_, _ = io.CopyN(io.Discard, response.Body, maxReply)
@@ -77,8 +77,8 @@ func (n *Notifier) send(notice notice) error {
 	})
 }
 
-// discreet returns the cause of a failed request. Other errors may quote the URL, or a reply that repeats it.
-func discreet(err error) error {
+// Discreet returns the cause of a failed request. Other errors may quote the URL, or a reply that repeats it.
+func Discreet(err error) error {
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return failure
 	}

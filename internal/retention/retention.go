@@ -68,7 +68,8 @@ func (s *Sweeper) Sweep(ctx context.Context, now time.Time) (Removed, error) {
 	if s.Age < 0 || s.UploadGrace < 0 {
 		return Removed{}, errors.New("a retention period is negative, which would remove everything; give a positive one")
 	}
-	expiring := s.Store.Expire(ctx, now.Add(-cmp.Or(s.Age, DefaultAge)))
+	before := now.Add(-cmp.Or(s.Age, DefaultAge))
+	expiring := errors.Join(s.Store.Expire(ctx, before), s.Store.ExpireAnnouncements(ctx, before))
 	jobs, clearing := s.clearRemains(ctx)
 	pruning := s.Store.PruneDefinitions(ctx)
 	uploads, err := s.clearUploads(ctx, now.Add(-cmp.Or(s.UploadGrace, DefaultUploadGrace)))

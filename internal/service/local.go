@@ -17,6 +17,7 @@ import (
 	"github.com/howdah-project/howdah/internal/app"
 	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/engine"
+	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
 	"github.com/howdah-project/howdah/launcher"
@@ -132,6 +133,9 @@ func (l Local) ByExternalID(ctx context.Context, externalID string) (string, err
 
 // History implements [Service].
 func (l Local) History(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error] {
+	if _, onYARN := mapreduce.ApplicationID(id); onYARN {
+		return l.hadoopHistory(ctx, id, after)
+	}
 	return func(yield func(history.Event, error) bool) {
 		job, err := l.Record(ctx, id)
 		if err != nil {

@@ -22,7 +22,10 @@ type Service interface {
 	Job(ctx context.Context, id string) (*view.Job, error)
 	Jobs(ctx context.Context, filter store.Filter, page store.Page) (*view.Jobs, error)
 	// History yields the job's events after the one numbered after, up to the latest.
+	// The id may also be that of any job or application on YARN.
 	History(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error]
+	// Feed is [store.Store.Feed], for the jobs that the caller may use. It includes alerts.
+	Feed(ctx context.Context, q *store.FeedQuery) iter.Seq2[history.Event, error]
 	// Log reads a log from offset to its present end. One that was never written is empty.
 	Log(ctx context.Context, log Log, offset int64) (io.ReadCloser, error)
 	// Wait returns once the job has ended, or has no process to run it.

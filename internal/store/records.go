@@ -220,6 +220,9 @@ type Attempt struct {
 
 	// Events counts the launcher's events that are in the job's history.
 	Events int `json:"events,omitempty"`
+	// Untold are the child applications whose events are yet to be, and Told counts the first one's that are.
+	Untold []string `json:"untold,omitempty"`
+	Told   int      `json:"told,omitempty"`
 	// Journal is the progress of a block that the engine runs itself.
 	Journal driver.Journal `json:"journal,omitzero"`
 }

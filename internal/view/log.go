@@ -36,6 +36,7 @@ func LogLine(e history.Event) string {
 	for _, field := range [][2]string{
 		{"run", strconv.Itoa(e.Run)}, {"attempt", strconv.Itoa(e.Attempt)}, {"type", e.ActionType},
 		{"name", e.Name}, {"app", e.App}, {"user", e.User}, {"parent", e.Parent}, {"externalId", e.ExternalID},
+		{"hadoopJob", e.HadoopJob}, {"task", e.Task}, {"taskAttempt", e.TaskAttempt},
 		{"status", e.Status}, {"transition", e.Transition}, {"by", e.By}, {"code", e.Code}, {"message", e.Message},
 		{"path", e.Path}, {"target", e.Target}, {"trash", e.Trash}, {"files", strconv.FormatInt(e.Files, 10)},
 		{"bytes", strconv.FormatInt(e.Bytes, 10)}, {"partitions", strconv.FormatInt(e.Partitions, 10)},

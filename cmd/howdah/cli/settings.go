@@ -48,6 +48,12 @@ type settings struct {
 	SMTPCA         string `mapstructure:"smtp-ca"`
 	MaxAttachments string `mapstructure:"max-attachments"`
 
+	// For listeners to history.
+	HistoryDir    string   `mapstructure:"history-dir"`
+	WebhookURL    string   `mapstructure:"webhook-url"`
+	WebhookSecret string   `mapstructure:"webhook-secret"`
+	WebhookKinds  []string `mapstructure:"webhook-kinds"`
+
 	// For reaching a server. The token has no flag, which other users could read.
 	URL   string `mapstructure:"url"`
 	Token string `mapstructure:"token"`

@@ -123,7 +123,15 @@ func (c *cli) localWith(ctx context.Context, options engine.Options) (local serv
 		defer cancel()
 		return notifier.Close(ctx)
 	})
+	deliver, err := c.listen(ctx, options.Home, options.Store, options.Logger)
+	if err != nil {
+		return local, err
+	}
+	if options.Served { // Any other process serves the listeners only once it has changed a job.
+		deliver()
+	}
 	options.Observe = func(update engine.Update) {
+		deliver()
 		if notifier.Observe(update); observe != nil {
 			observe(update)
 		}
