@@ -23,15 +23,15 @@ test-corpus:
 test-cluster:
 	$(CLUSTER) with hdfs standby erasure metastore yarn -- go test -tags cluster,corpus -count 1 -p 1 -timeout 30m ./...
 
-# Runs Spark, Hive, Pig and Sqoop, which take too long for every change.
+# Runs Spark, Hive, Pig and Sqoop, which take too long for every change. Needs HOWDAH_CORPUS.
 test-tools:
-	$(CLUSTER) with hdfs metastore yarn -- go test -tags cluster,tools -count 1 -timeout 60m -run Tool ./e2e
+	$(CLUSTER) with hdfs metastore yarn -- go test -tags cluster,tools -count 1 -timeout 60m -run '^TestTool' ./e2e
 
 # First what needs no cluster, on a quiet machine. The rest races real Hadoop and Oozie.
 bench: build
 	go test -tags corpus -p 1 -run '^$$' -bench . -benchtime 5x -timeout 60m ./bench ./internal/store
-	$(CLUSTER) with hdfs metastore yarn oozie -- go test -tags cluster -p 1 -run '^$$' -benchtime 3x -timeout 60m \
-		-bench 'Server$$|YARN|MapReduce|Copy|PrepareBlock|DropPartitions' ./bench ./dfs/treecopy ./actions/...
+	$(CLUSTER) with hdfs metastore yarn oozie -- go test -tags cluster,tools -p 1 -run '^$$' -benchtime 3x -timeout 60m \
+		-bench 'Server$$|YARN|MapReduce|Copy|PrepareBlock|DropPartitions|ToolOverhead' ./bench ./dfs/treecopy ./actions/...
 
 lint:
 	GOBIN=$(CURDIR)/bin go install $(LINT)

@@ -37,9 +37,8 @@ type Launcher struct {
 	// Stub, if set, takes the place of every program, whose files are then not fetched.
 	Stub func(ctx context.Context, spec *Spec, attempt Attempt) Result
 
-	self      *Holder
-	files     cache
-	classPath func() (string, error)
+	self  *Holder
+	files cache
 	// hadoopJars is Hadoop's class path, once it has been found.
 	hadoopJars string
 	cleaning   sync.WaitGroup
