@@ -379,6 +379,73 @@ paths:
               schema: {type: string, format: binary}
         default: {$ref: "#/components/responses/Error"}
 
+  /howdah/v1/applications/{application}/logs:
+    parameters:
+      - {name: application, in: path, required: true, description: A `job_…` or `application_…` id., schema: {type: string}}
+      - {name: job, in: query, description: "The workflow job that started it, if that is known.", schema: {type: string}}
+    get:
+      summary: List a YARN application's attempts, and their logs
+      description: For its user, for admins, and for those who may use the job that started it. Each filter may be repeated.
+      parameters:
+        - {name: status, in: query, schema: {type: array, items: {type: string, enum: [RUNNING, SUCCEEDED, FAILED, KILLED, UNKNOWN]}}}
+        - {name: type, in: query, schema: {type: array, items: {type: string, enum: [master, map, reduce, container]}}}
+        - {name: stream, in: query, schema: {type: array, items: {type: string, enum: [stdout, stderr, syslog, profile.out, debugout, prelaunch.err]}}}
+      responses:
+        "200":
+          description: The attempts that pass the filters.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [application, ended, attempts]
+                properties:
+                  application: {type: string}
+                  job: {type: string}
+                  ended: {type: boolean}
+                  gaps: {type: array, items: {type: string}, description: Why there may be attempts that are not listed.}
+                  attempts:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, type, status, container]
+                      properties:
+                        id: {type: string}
+                        type: {type: string}
+                        status: {type: string}
+                        diagnostics: {type: string}
+                        container: {type: string}
+                        node: {type: string}
+                        archive: {type: string}
+                        kept: {type: boolean}
+                        growing: {type: boolean}
+                        missing: {type: string, description: Why its logs cannot be read.}
+                        files: {type: array, items: {type: object, properties: {name: {type: string}, size: {type: integer}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/applications/{application}/logs/{container}/{file}:
+    parameters:
+      - {name: application, in: path, required: true, schema: {type: string}}
+      - {name: container, in: path, required: true, schema: {type: string}}
+      - {name: file, in: path, required: true, schema: {type: string}}
+      - {name: job, in: query, schema: {type: string}}
+    get:
+      summary: Read a container's log, up to its present end
+      description: Pass `node`, `archive`, `kept`, `growing` and `size` as the listing has them.
+      parameters:
+        - {name: offset, in: query, description: How many bytes to pass over., schema: {type: integer, minimum: 0}}
+        - {name: node, in: query, schema: {type: string}}
+        - {name: archive, in: query, schema: {type: string}}
+        - {name: kept, in: query, schema: {type: boolean, default: false}}
+        - {name: growing, in: query, schema: {type: boolean, default: true}}
+        - {name: size, in: query, schema: {type: integer}}
+      responses:
+        "200":
+          description: The bytes, with a `*` for each byte of a secret.
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Error"}
+
   /howdah/v1/uploads:
     post:
       summary: Store an application's folder on the server
@@ -526,7 +593,8 @@ components:
         code: {type: string, description: Oozie's code.}
         reason:
           type: string
-          enum: [invalid-request, not-served, refused, unauthenticated, not-yours, not-admin, bad-name, no-job, no-log, wrong-status,
+          enum: [invalid-request, not-served, refused, unauthenticated, not-yours, not-admin, bad-name, no-job, no-log,
+            not-your-application, logs-gone, bad-log-request, wrong-status,
             owned, conflict, too-large, safe-mode, stopping, busy, file-system-unavailable, timeout, unavailable]
         message: {type: string}
 

@@ -90,6 +90,8 @@ func (h *Handler) routes() []route {
 		{"GET /howdah/v1/jobs/{id}/history", reading, showHistory},
 		{"GET /howdah/v1/events", reading, h.streamEvents},
 		{"GET /howdah/v1/jobs/{id}/logs/{action}/{attempt}/{stream}", reading, showAttemptLog},
+		{"GET /howdah/v1/applications/{application}/logs", reading, listTaskLogs},
+		{"GET /howdah/v1/applications/{application}/logs/{container}/{file}", reading, showTaskLog},
 		{"POST /howdah/v1/uploads", writing, h.upload},
 		{"GET /healthz", public, health},
 		{"GET /metrics", reading, h.showMetrics},

@@ -17,6 +17,7 @@ import (
 	"github.com/howdah-project/howdah/internal/runner"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/internal/tasklogs"
 	"github.com/howdah-project/howdah/workflows"
 )
 
@@ -84,6 +85,9 @@ var causes = []cause{
 	{auth.ErrName, "bad-name", codeNoUser, http.StatusBadRequest},
 	{store.ErrNotFound, "no-job", "E0604", http.StatusBadRequest},
 	{service.ErrNoLog, "no-log", codeNoAction, http.StatusBadRequest},
+	{tasklogs.ErrForeign, "not-your-application", "E0508", http.StatusUnauthorized},
+	{tasklogs.ErrGone, "logs-gone", codeNoAction, http.StatusBadRequest},
+	{tasklogs.ErrRequest, "bad-log-request", codeParameterValue, http.StatusBadRequest},
 	{engine.ErrState, "wrong-status", "E1100", http.StatusBadRequest},
 	{engine.ErrOwned, "owned", "E0606", http.StatusBadRequest},
 	{store.ErrConflict, "conflict", "E0606", http.StatusBadRequest},

@@ -83,6 +83,7 @@ func eachRoute(t *testing.T, id string, visit func(method, path string, operatio
 	d, err := loadDescription()
 	require.NoError(t, err)
 	values := map[string]string{"{version}": "v2", "{id}": id, "{action}": "a0", "{attempt}": "1", "{stream}": "stdout"}
+	values["{application}"], values["{container}"], values["{file}"] = "application_1_0001", "container_1_0001_01_000001", "stdout"
 	for path, item := range d.Paths.Map() {
 		for method, operation := range item.Operations() {
 			visit(method, regexp.MustCompile(`\{\w+\}`).ReplaceAllStringFunc(path, func(name string) string { return values[name] }), operation)

@@ -55,6 +55,9 @@ func (a *attempt) complete() {
 		a.Waiting("")
 	}
 	result, err := a.run()
+	if err == nil {
+		a.keepChildLogs(result)
+	}
 	if errors.Is(err, runner.ErrDetached) || errors.Is(context.Cause(j.blocks), runner.ErrDetached) {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/internal/tasklogs"
 	"github.com/howdah-project/howdah/internal/view"
 	"github.com/howdah-project/howdah/launcher"
 	"github.com/howdah-project/howdah/workflows"
@@ -28,6 +29,10 @@ type Service interface {
 	Feed(ctx context.Context, q *store.FeedQuery) iter.Seq2[history.Event, error]
 	// Log reads a log from offset to its present end. One that was never written is empty.
 	Log(ctx context.Context, log Log, offset int64) (io.ReadCloser, error)
+	// TaskLogs returns the logs of a YARN application, named by its id or its MapReduce job's. Job is
+	// the one that started it, or "" if that is not known. An application is open to its user, to
+	// admins, and to those who may use its job; to others it is [tasklogs.ErrForeign].
+	TaskLogs(ctx context.Context, job, id string) (tasklogs.Source, error)
 	// Wait returns once the job has ended, or has no process to run it.
 	Wait(ctx context.Context, id string) error
 
