@@ -7,6 +7,7 @@
 //	work/JOB/                 launchers' working folders
 //	cache/                    copies of the sharelib
 //	uploads/                  applications that were sent to the server
+//	listeners/NAME            a lock for each listener to history
 //	owners/ID                 a named pipe for each process that owns jobs
 package home
 
