@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/howdah-project/howdah/history"
 )
 
 // Severity says how bad a finding is.
@@ -86,4 +88,18 @@ func (a Alert) Masked(hide func(string) string) Alert {
 	}
 	a.Evidence = evidence
 	return a
+}
+
+// Event returns the alert as history has it. An application's is filed under its Hadoop job id.
+func (a Alert) Event(escalated bool) history.Event {
+	event := history.Event{
+		Time: a.Time, Kind: history.KindAlert, Type: history.Raised, Action: a.Action, Run: a.Rerun,
+		Alert: &history.Alert{Rule: a.Rule, Severity: string(a.Severity), Evidence: a.Evidence},
+	}
+	event.HadoopJob = strings.Replace(a.Application, "application_", "job_", 1)
+	event.Job, event.Name, event.User, event.Message = cmp.Or(a.Job, event.HadoopJob, a.Caller), a.Name, a.User, a.Message
+	if escalated {
+		event.Type = history.Escalated
+	}
+	return event
 }

@@ -12,7 +12,8 @@ import (
 
 // Raise stores an alert, and reports whether it fired: it does not if one with its
 // identity and at least its severity has. So it is safe to repeat, in any process.
-// Delivery follows from the store. The caller masks secrets first.
+// It becomes a history event at once, and delivery follows from the store.
+// The caller masks secrets first.
 func (s *Store) Raise(alert monitor.Alert) (fired bool, err error) {
 	rank := alert.Severity.Rank()
 	if rank == 0 || alert.Rule == "" {
@@ -29,7 +30,11 @@ func (s *Store) Raise(alert monitor.Alert) (fired bool, err error) {
 		added, _ := tx.exec(`INSERT INTO alerts (identity, rank, rule, user_name, job, application, time_ms, record)
 			SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE NOT EXISTS (SELECT 1 FROM alerts WHERE identity = $1 AND rank >= $2)`,
 			alert.Identity(), rank, alert.Rule, alert.User, alert.Job, alert.Application, alert.Time.UnixMilli(), string(data))
-		fired = added > 0
+		if fired = added > 0; fired {
+			// An update that changes nothing counts the milder alerts that this one follows.
+			milder, _ := tx.exec(`UPDATE alerts SET rank = rank WHERE identity = ? AND rank < ?`, alert.Identity(), rank)
+			tx.announce(alert.Event(milder > 0))
+		}
 		return nil
 	})
 	return fired && err == nil, err
@@ -75,4 +80,13 @@ func scanAlert(rows *sql.Rows) (alert monitor.Alert, err error) {
 	err = scanRecord(rows, &alert, &serial)
 	alert.Serial = serial
 	return alert, err
+}
+
+// LatestAlert returns the serial of the newest alert, or 0.
+func (s *Store) LatestAlert(ctx context.Context) (int64, error) {
+	latest, err := collect(ctx, s.db, column[int64], `SELECT COALESCE(MAX(serial), 0) FROM alerts`)
+	if err != nil {
+		return 0, err
+	}
+	return latest[0], nil
 }
