@@ -17,6 +17,7 @@ import (
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/monitor"
 )
 
 // Exit statuses, besides 0.
@@ -33,6 +34,7 @@ var errFailed = errors.New("failed")
 // cli is one run of the command.
 type cli struct {
 	catalog        actions.Catalog
+	rules          []monitor.Rule
 	stdout, stderr io.Writer
 	settings       settings
 	json           bool
@@ -40,9 +42,10 @@ type cli struct {
 	closers []func() error
 }
 
-// Main runs the command line of this process, and returns its exit status.
-func Main(catalog actions.Catalog) int {
-	c := &cli{catalog: catalog, stdout: os.Stdout, stderr: os.Stderr}
+// Main runs the command line of this process, and returns its exit status. The monitor
+// applies the given rules besides its own.
+func Main(catalog actions.Catalog, rules ...monitor.Rule) int {
+	c := &cli{catalog: catalog, rules: rules, stdout: os.Stdout, stderr: os.Stderr}
 	err := c.root().ExecuteContext(context.Background())
 	for _, closer := range slices.Backward(c.closers) {
 		if err := closer(); err != nil {
@@ -92,9 +95,9 @@ func (c *cli) root() *cobra.Command {
 		}
 	}
 	group("Check and run workflows", c.validateCommand(), c.planCommand(), c.testCommand(), c.runCommand(), c.submitCommand())
-	group("Read jobs", c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand())
+	group("Read jobs", c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand(), c.alertsCommand())
 	group("Steer a job", c.startCommand(), c.killCommand(), c.suspendCommand(), c.resumeCommand(), c.rerunCommand(), c.restoreCommand())
-	group("Operate a server", c.serverCommand(), c.tokenCommand(), c.backupCommand(), c.doctorCommand())
+	group("Operate a server", c.serverCommand(), c.monitorCommand(), c.tokenCommand(), c.backupCommand(), c.doctorCommand())
 	explainArguments(root)
 	return root
 }

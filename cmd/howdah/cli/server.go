@@ -8,8 +8,8 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"runtime/debug"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -103,6 +103,9 @@ func (c *cli) serve(ctx context.Context) error {
 	}
 	// A mistake in the cluster's settings stops the start, rather than refuse every job.
 	if _, err := local.Cluster(c.site(local.Caller.User)); err != nil {
+		return err
+	}
+	if err := c.startMonitor(ctx, h, local.Store, logger, measures); err != nil {
 		return err
 	}
 	hosts := s.Hosts

@@ -38,6 +38,10 @@ type settings struct {
 	ProtectedPaths []string `mapstructure:"protected-paths"`
 	SkipTrash      bool     `mapstructure:"skip-trash"`
 
+	// Monitor is as written, and monitor what that comes to.
+	Monitor map[string]any `mapstructure:"monitor"`
+	monitor monitorSettings
+
 	// For email actions.
 	SMTPHost       string `mapstructure:"smtp-host"`
 	SMTPPort       int    `mapstructure:"smtp-port"`
@@ -90,7 +94,9 @@ var defaultSettings = map[string]any{
 
 func settingKeys() (keys []string) {
 	for field := range reflect.TypeFor[settings]().Fields() {
-		keys = append(keys, field.Tag.Get("mapstructure"))
+		if field.IsExported() {
+			keys = append(keys, field.Tag.Get("mapstructure"))
+		}
 	}
 	return keys
 }
@@ -151,11 +157,14 @@ func mergeFile(into *viper.Viper, file string) (own settings, err error) {
 		return own, err
 	}
 	for _, key := range v.AllKeys() {
-		if !slices.Contains(settingKeys(), key) {
+		if !slices.Contains(settingKeys(), key) && !strings.HasPrefix(key, "monitor.") {
 			return own, fmt.Errorf("there is no setting %q; the settings are %s", key, strings.Join(settingKeys(), ", "))
 		}
 	}
 	if err := v.Unmarshal(&own); err != nil {
+		return own, err
+	}
+	if _, err := readMonitorSettings(own.Monitor); err != nil {
 		return own, err
 	}
 	return own, into.MergeConfigMap(v.AllSettings())
@@ -178,6 +187,9 @@ func (s *settings) check() (err error) {
 		return fmt.Errorf("max-jobs is %d; give 1 or more", s.MaxJobs)
 	case s.RetentionDays < 0 || s.RetentionDays > maxRetentionDays:
 		return fmt.Errorf("retention-days is %d; give 1 to %d, or 0 to keep every job", s.RetentionDays, maxRetentionDays)
+	}
+	if s.monitor, err = readMonitorSettings(s.Monitor); err != nil {
+		return err
 	}
 	if s.Token = strings.TrimSpace(s.Token); s.URL != "" {
 		if s.URL, err = serverRoot(s.URL); err != nil {

@@ -38,6 +38,7 @@ const noticeGrace = 5 * time.Second
 func (c *cli) loader() (*app.Loader, error) {
 	policy := fs.Policy{
 		SkipTrash: c.settings.SkipTrash,
+		Screen:    fs.ScreenOf(c.settings.monitor.Builtin),
 		Protected: []fs.Protected{{Path: service.RealPath(c.settings.Home), What: "Howdah's own state", Within: true}},
 	}
 	for _, written := range c.settings.ProtectedPaths {
@@ -102,6 +103,7 @@ func (c *cli) localWith(ctx context.Context, options engine.Options) (local serv
 	if options.Home, options.Store, err = c.openStore(ctx); err != nil {
 		return local, err
 	}
+	options.Amend = withHistory(options.Store)
 	options.Loader.Uploads = func(user, name string) bool { return strings.HasPrefix(name, options.Home.Uploads(user)) }
 	binary, err := c.launcher()
 	if err != nil {
