@@ -201,5 +201,9 @@ func (c Catalog) Driver(cluster *Cluster, work *Work) driver.Driver {
 	for _, newGroup := range c.Groups {
 		groups = append(groups, newGroup(cluster, files))
 	}
-	return append(groups, &hcat.Group{Metastores: cluster.Metastores, Files: files}, files)
+	groups = append(groups, &hcat.Group{Metastores: cluster.Metastores, Files: files}, files)
+	if screen := work.Policy.Screen; screen != nil {
+		groups = append(groups, fs.Screener{Screen: screen, Files: files, Table: hcat.TableIn})
+	}
+	return groups
 }

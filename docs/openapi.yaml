@@ -379,6 +379,48 @@ paths:
               schema: {type: string, format: binary}
         default: {$ref: "#/components/responses/Error"}
 
+  /howdah/v1/alerts:
+    get:
+      summary: List the caller's alerts, newest first; an admin gets all
+      parameters:
+        - {name: id, in: query, description: "A workflow's, Hadoop job's or application's.", schema: {type: string}}
+        - {name: rule, in: query, schema: {type: string}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: severity, in: query, description: The least that is wanted., schema: {type: string, enum: [warning, critical]}}
+        - {name: since, in: query, description: "A time, or an age such as -7d.", schema: {type: string}}
+        - {name: len, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 50}}
+      responses:
+        "200":
+          description: The alerts.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [alerts]
+                properties:
+                  alerts:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [serial, time, rule, user, severity, message]
+                      properties:
+                        serial: {type: integer}
+                        time: {$ref: "#/components/schemas/Instant"}
+                        rule: {type: string}
+                        job: {type: string}
+                        action: {type: string}
+                        run: {type: integer}
+                        application: {type: string}
+                        caller: {type: string, description: A client in the NameNode's audit log.}
+                        name: {type: string}
+                        user: {type: string}
+                        key: {type: string}
+                        severity: {type: string, enum: [warning, critical]}
+                        message: {type: string}
+                        evidence: {type: object, additionalProperties: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
   /howdah/v1/applications/{application}/logs:
     parameters:
       - {name: application, in: path, required: true, description: A `job_…` or `application_…` id., schema: {type: string}}

@@ -51,6 +51,8 @@ type Policy struct {
 	Protected []Protected `json:"protected,omitempty"`
 	// SkipTrash is the choice for a delete that has no skip-trash attribute.
 	SkipTrash bool `json:"skipTrash,omitempty"`
+	// Screen, if set, is for a [Screener].
+	Screen *Screen `json:"screen,omitempty"`
 }
 
 // Claims implements [driver.Group].

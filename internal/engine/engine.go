@@ -45,6 +45,8 @@ type Options struct {
 	// Observe, if set, sees each change once it is durable. It runs on the job's
 	// goroutine, so it must be quick and keep no pointer into the change.
 	Observe func(Update)
+	// Amend, if set, may change an action's work before its first attempt.
+	Amend func(ctx context.Context, job *store.Job, action string, work *actions.Work) error
 	// RetryWait, if set, replaces the wait before a retry.
 	RetryWait func(time.Duration) time.Duration
 }

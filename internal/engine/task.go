@@ -40,6 +40,10 @@ func (j *job) evaluate(n *node, action *workflows.Action) error {
 		t.Child = &submission
 	} else if t.Work, err = j.app.Work(j.ID, resolved); err != nil {
 		return err
+	} else if amend := j.engine.Amend; amend != nil {
+		if err := amend(j.work, &j.Job, n.Name, t.Work); err != nil {
+			return &actions.Error{Code: actions.CodeIO, Err: err}
+		}
 	}
 	t.Secrets = j.app.SecretsOf(resolved, t.Work).Plus(j.captured...)
 	if t.Work != nil && !t.Work.Light() {

@@ -145,14 +145,26 @@ func (c *Client) AskMaster(ctx context.Context, id, path string, reply any) erro
 	if err := checkID(id); err != nil {
 		return err
 	}
-	proxy := c.site.get("yarn.web-proxy.address")
-	if hostIn(proxy) == "" {
-		var err error
-		if proxy, err = c.Active(ctx); err != nil {
-			return err
-		}
+	through := func(proxy string) error {
+		return c.ask(ctx, "the master of "+id, proxy, url.URL{Path: "/proxy/" + id + path, RawQuery: "proxyapproved=true"}, reply)
 	}
-	return c.ask(ctx, "the master of "+id, proxy, url.URL{Path: "/proxy/" + id + path, RawQuery: "proxyapproved=true"}, reply)
+	if proxy := c.site.get("yarn.web-proxy.address"); hostIn(proxy) != "" {
+		return through(proxy)
+	}
+	// Which ResourceManager is active is asked only after a failure, to spare a request.
+	last := c.managers[c.active.Load()]
+	failure := through(last)
+	if failure == nil || len(c.managers) == 1 {
+		return failure
+	}
+	active, err := c.Active(ctx)
+	switch {
+	case err != nil:
+		return err
+	case active == last:
+		return failure
+	}
+	return through(active)
 }
 
 // ask reads from a single server, which errors call who.
