@@ -93,6 +93,7 @@ func (h *Handler) routes() []route {
 		{"GET /howdah/v1/applications/{application}/logs", reading, listTaskLogs},
 		{"GET /howdah/v1/applications/{application}/logs/{container}/{file}", reading, showTaskLog},
 		{"POST /howdah/v1/uploads", writing, h.upload},
+		{"GET /howdah/v1/alerts", reading, listAlerts},
 		{"GET /healthz", public, health},
 		{"GET /metrics", reading, h.showMetrics},
 	}
