@@ -40,7 +40,7 @@ func TestReaderFollowsAGrowingFile(t *testing.T) {
 
 func TestReaderNamesABrokenLine(t *testing.T) {
 	var errs []error
-	for _, err := range history.All(history.NewJSONReader(strings.NewReader("{}\nnot json\n{}\n"))) {
+	for _, err := range history.All(history.NewJSONReader(strings.NewReader("{}\n{} not json\n{}\n"))) {
 		errs = append(errs, err)
 	}
 	require.Len(t, errs, 2)
