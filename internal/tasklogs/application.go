@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/howdah-project/howdah/internal/hadoop"
@@ -15,11 +13,12 @@ import (
 	"github.com/howdah-project/howdah/internal/secret"
 )
 
-// Cluster is the servers that know about attempts and their logs.
+// Cluster is the servers that know about attempts and their logs. It is safe for concurrent use.
 type Cluster struct {
 	yarn    *yarn.Client
 	jobs    *mapreduce.Reader
 	history yarn.LogServer
+	nodes   *nodes
 }
 
 // NewCluster returns the cluster of the site files, as user sees it through client. It calls nothing.
@@ -28,7 +27,7 @@ func NewCluster(client *yarn.Client, site map[string]string, user string) (Clust
 	if err != nil {
 		return Cluster{}, err
 	}
-	return Cluster{client, jobs, client.AggregatedLogs(jobs.HistoryURL())}, nil
+	return Cluster{client, jobs, client.AggregatedLogs(jobs.HistoryURL()), &nodes{yarn: client}}, nil
 }
 
 // Describe returns an application. Of one that the ResourceManager has forgotten it
@@ -57,7 +56,6 @@ type Application struct {
 
 	mu    sync.Mutex
 	owned bool
-	nodes []yarn.Node
 }
 
 var _ Source = (*Application)(nil)
@@ -85,30 +83,6 @@ func (a *Application) checkOwner(ctx context.Context) error {
 	return err
 }
 
-// node returns the server at an address, if the ResourceManager lists it. Addresses
-// come from masters and from clients, and neither may send this process elsewhere.
-func (a *Application) node(ctx context.Context, address string) (_ yarn.LogServer, err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.nodes == nil {
-		if a.nodes, err = a.yarn.Nodes(ctx); err != nil {
-			return yarn.LogServer{}, err
-		}
-	}
-	at := slices.IndexFunc(a.nodes, func(n yarn.Node) bool { return strings.EqualFold(n.Address, address) })
-	if at < 0 {
-		return yarn.LogServer{}, fmt.Errorf("%w: %q is not a live node", yarn.ErrUnavailable, address)
-	}
-	return a.yarn.NodeLogs(a.nodes[at]), nil
-}
-
-// forgetNodes lets a later listing find the nodes that have joined.
-func (a *Application) forgetNodes() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.nodes = nil
-}
-
 // Open implements [Source]. A log that has moved to the history server since it was listed is read there.
 func (a *Application) Open(ctx context.Context, place Place, file File, offset int64) (io.ReadCloser, error) {
 	if yarn.ApplicationOf(place.Container) != a.ID || streamOf(file.Name) == "" || offset < 0 {
@@ -133,7 +107,7 @@ func (a *Application) openOnCluster(ctx context.Context, place Place, r yarn.Log
 	var onNode error
 	if place.Node != "" {
 		var node yarn.LogServer
-		if node, onNode = a.node(ctx, place.Node); onNode == nil {
+		if node, onNode = a.nodes.at(ctx, place.Node); onNode == nil {
 			log, onNode = node.Open(ctx, r)
 		}
 		if onNode == nil {

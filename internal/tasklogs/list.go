@@ -77,6 +77,8 @@ type survey struct {
 	Listing
 	filter Filter
 	app    yarn.Application
+	// started says that it has had a master.
+	started bool
 	// unreported says why the MapReduce job's tasks are not known, if they are not.
 	unreported error
 	// archived holds the aggregated logs by container, and unarchived says why there are none.
@@ -92,7 +94,7 @@ func (s *survey) isMapReduce() bool {
 
 // settled reports whether another look would find no more.
 func (s *survey) settled() bool {
-	return !s.app.Ended() || s.isMapReduce() && s.unreported == nil && !slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.Missing != "" })
+	return !s.app.Ended() || !s.started || s.isMapReduce() && s.unreported == nil && !slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.Missing != "" })
 }
 
 func (s *survey) gap(format string, args ...any) {
@@ -100,7 +102,6 @@ func (s *survey) gap(format string, args ...any) {
 }
 
 func (s *survey) run(ctx context.Context) (err error) {
-	s.forgetNodes()
 	if s.app, err = s.describe(ctx); err != nil {
 		return err
 	}
@@ -128,15 +129,16 @@ func (s *survey) run(ctx context.Context) (err error) {
 		}
 		return fmt.Errorf("%w: the cluster does not know %s; either the id is wrong, or its logs are %s", ErrGone, s.ID, expired)
 	}
-	s.noteGaps(len(masters) > 0)
+	s.started = len(masters) > 0
+	s.noteGaps()
 	s.choose(all)
 	s.findFiles(ctx)
 	return ctx.Err()
 }
 
-func (s *survey) noteGaps(started bool) {
+func (s *survey) noteGaps() {
 	switch {
-	case !started:
+	case !s.started:
 	case !s.Ended && s.unreported != nil:
 		s.gap("its tasks cannot be listed now: %v", s.unreported)
 	case s.Ended && s.unarchived != nil && (s.unreported != nil || !s.isMapReduce()):
@@ -288,7 +290,7 @@ func (s *survey) findFiles(ctx context.Context) {
 func (s *survey) findOnNode(ctx context.Context, attempt *Attempt) {
 	attempt.Growing = attempt.Status == Running
 	var pieces []yarn.ContainerLogs
-	node, err := s.node(ctx, attempt.Node)
+	node, err := s.nodes.at(ctx, attempt.Node)
 	if err == nil {
 		pieces, err = node.OfContainer(ctx, attempt.Container)
 	}

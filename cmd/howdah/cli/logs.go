@@ -1,229 +1,125 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/howdah-project/howdah/history"
-	"github.com/howdah-project/howdah/internal/service"
-	"github.com/howdah-project/howdah/internal/store"
-	"github.com/howdah-project/howdah/internal/view"
-	"github.com/howdah-project/howdah/launcher"
+	"github.com/howdah-project/howdah/internal/tasklogs"
 )
 
 const followInterval = 200 * time.Millisecond
 
+// typeAction is the type of an action's own attempts, beside those of its children's.
+const typeAction tasklogs.Type = "action"
+
+// logOptions are the flags of the logs command.
+type logOptions struct {
+	filter           tasklogs.Filter
+	attempt, tail    int
+	grep             *regexp.Regexp
+	save             string
+	follow, headings bool
+}
+
 func (c *cli) logsCommand() *cobra.Command {
-	var l logReader
-	var follow bool
-	cmd := c.jobCommand("logs ID [ACTION]", "Print the stdout, stderr and counters of every attempt", 2, func(call jobCall) (err error) {
-		if follow {
-			if call.Service, err = c.ownerOf(call); err != nil {
+	var o logOptions
+	var cmd *cobra.Command
+	cmd = c.jobCommand("logs ID [ACTION]", "Print or save the logs of every attempt, and of its child jobs' tasks", 2, func(call jobCall) (err error) {
+		if err := o.settle(cmd, c.json); err != nil {
+			return err
+		}
+		finder, err := c.newLogFinder(call, o)
+		if err != nil {
+			return err
+		}
+		out, err := c.newLogOutput(o, finder)
+		if err != nil {
+			return err
+		}
+		for !finder.last {
+			attempts, err := finder.find()
+			if err == nil {
+				err = out.add(call.ctx, attempts)
+			}
+			if err != nil {
 				return err
 			}
+			if !finder.last {
+				time.Sleep(followInterval)
+			}
 		}
-		l.jobCall, l.out, l.printed, l.closed = call, bufio.NewWriter(c.stdout), map[service.Log]int64{}, map[service.Log]bool{}
-		if l.stream != "" && l.stream != string(launcher.Stdout) && l.stream != string(launcher.Stderr) {
-			return fmt.Errorf("there is no stream %q; give stdout or stderr", l.stream)
-		}
-		if c.json && follow {
-			return errors.New("--json prints one value, so it cannot follow")
-		}
-		return l.show(c, follow)
+		return failedIf(len(finder.reported) > 0, out.finish())
 	})
-	cmd.Flags().IntVar(&l.attempt, "attempt", 0, "only the attempt with this `number`")
-	cmd.Flags().StringVar(&l.stream, "stream", "", "only stdout or only stderr, with no headings")
-	offer(cmd, "stream", launcher.Stdout, launcher.Stderr)
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the job or the action ends")
+	cmd.Long += " It may also be JOB@ACTION, or the job_… or application_… id of anything on the cluster." +
+		"\n\nThe exit status is 1 if a log has expired or cannot be read."
+	o.register(cmd)
 	return cmd
 }
 
-// logReader prints logs, and on each later call what has been added to them.
-type logReader struct {
-	jobCall
-	attempt int
-	stream  string
-
-	// last says that no later call will come.
-	last    bool
-	out     *bufio.Writer
-	printed map[service.Log]int64
-	// closed holds the attempts that have ended and been printed, with no Stream.
-	closed map[service.Log]bool
-	// current is the log under the last heading, and midLine says that it stopped within a line.
-	current service.Log
-	midLine bool
-}
-
-func (l *logReader) show(c *cli, follow bool) error {
-	for {
-		job, err := l.Job(l.ctx, l.id)
-		if err != nil {
-			return err
-		}
-		l.last = !follow || job.Status.Ended() || job.Interrupted || l.actionEnded(job)
-		attempts, err := l.choose(job, "", l.last)
-		if err != nil {
-			return err
-		}
-		if c.json {
-			return l.printJSON(c, attempts)
-		}
-		if err := errors.Join(l.print(attempts), l.out.Flush()); err != nil || l.last {
-			return err
-		}
-		time.Sleep(followInterval)
-	}
-}
-
-// loggedAttempt is an attempt, under its action's name as seen from the top job.
-type loggedAttempt struct {
-	log  service.Log
-	name string
-	view.Attempt
-}
-
-func (l *logReader) actionEnded(job *view.Job) bool {
-	return slices.ContainsFunc(job.Actions, func(a view.Action) bool { return a.Name == l.action && a.Status.Ended() })
-}
-
-// choose lists the attempts that were asked for, with those of their sub-workflows.
-func (l *logReader) choose(job *view.Job, prefix string, mustFind bool) ([]loggedAttempt, error) {
-	var chosen []loggedAttempt
-	var names []string
-	found := false
-	for _, action := range job.Actions {
-		if len(action.Attempts) > 0 {
-			names = append(names, fmt.Sprintf("%s (%d)", action.Name, len(action.Attempts)))
-		}
-		for _, attempt := range action.Attempts {
-			if prefix == "" && (l.action != "" && l.action != action.Name || l.attempt != 0 && l.attempt != attempt.Number) {
-				continue
-			}
-			found = true
-			chosen = append(chosen, loggedAttempt{service.Log{Job: job.ID, Action: action.Name, Attempt: attempt.Number}, prefix + action.Name, attempt})
-			inner, err := l.chooseChild(attempt.ExternalID, prefix+action.Name+"/")
-			if err != nil {
-				return nil, err
-			}
-			chosen = append(chosen, inner...)
-		}
-	}
-	if mustFind && !found && (l.action != "" || l.attempt != 0) {
-		return nil, fmt.Errorf("%s has no such attempt; its actions and their attempts are: %s", job.ID, cmp.Or(strings.Join(names, ", "), "none yet"))
-	}
-	return chosen, nil
-}
-
-func (l *logReader) chooseChild(id, prefix string) ([]loggedAttempt, error) {
-	if id == "" {
-		return nil, nil
-	}
-	child, err := l.Job(l.ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return l.choose(child, prefix, false)
-}
-
-func (l *logReader) streams() []launcher.Stream {
-	if l.stream != "" {
-		return []launcher.Stream{launcher.Stream(l.stream)}
-	}
-	return []launcher.Stream{launcher.Stdout, launcher.Stderr}
-}
-
-func (l *logReader) print(attempts []loggedAttempt) error {
-	for _, a := range attempts {
-		if l.closed[a.log] {
-			continue
-		}
-		for _, stream := range l.streams() {
-			if err := l.printLog(a, stream); err != nil {
-				return err
-			}
-		}
-		l.closed[a.log] = a.Status != store.AttemptRunning
-		if summary := join("\n", append([]string{a.StatusText}, describeCounters(a.Counters)...)...); summary != "" && l.stream == "" && a.ExternalID == "" && (l.closed[a.log] || l.last) {
-			l.heading(a, "reported")
-			fmt.Fprintln(l.out, printable(summary))
-		}
-	}
-	return nil
-}
-
-func (l *logReader) heading(a loggedAttempt, stream launcher.Stream) {
-	if a.log.Stream = stream; l.stream != "" || l.current == a.log {
-		return
-	}
-	if l.midLine {
-		fmt.Fprintln(l.out)
-	}
-	l.current, l.midLine = a.log, false
-	fmt.Fprintf(l.out, "==> %s, attempt %d (%s), %s <==\n", a.name, a.Number, a.Status, stream)
-}
-
-func (l *logReader) printLog(a loggedAttempt, stream launcher.Stream) error {
-	a.log.Stream = stream
-	log, err := l.Log(l.ctx, a.log, l.printed[a.log])
-	if err != nil {
+func (o *logOptions) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&o.attempt, "attempt", 0, "only the action's attempt with this `number`")
+	flags.Func("status", "only attempts with these `statuses`: running, succeeded, failed, killed, unknown", func(written string) error {
+		o.filter.Statuses = appendWords(o.filter.Statuses, strings.ToUpper(written))
+		return nil
+	})
+	flags.Func("type", "only attempts of these `types`: action, master, map, reduce, container", func(written string) error {
+		o.filter.Types = appendWords(o.filter.Types, strings.ToLower(written))
+		return nil
+	})
+	flags.StringSliceVar(&o.filter.Streams, "stream", nil, "only these `streams`: "+strings.Join(tasklogs.Streams, ", "))
+	offer(cmd, "status", tasklogs.Statuses...)
+	offer(cmd, "type", append([]tasklogs.Type{typeAction}, tasklogs.Types...)...)
+	offer(cmd, "stream", tasklogs.Streams...)
+	flags.IntVarP(&o.tail, "tail", "n", 0, "only this `number` of last lines of each log")
+	flags.Func("grep", "only the lines that match this `regexp`", func(written string) (err error) {
+		o.grep, err = regexp.Compile(written)
 		return err
-	}
-	defer log.Close()
-	n, err := io.Copy(writerFunc(func(p []byte) (int, error) {
-		l.heading(a, stream)
-		l.midLine = p[len(p)-1] != '\n'
-		return l.out.Write(p)
-	}), struct{ io.Reader }{log})
-	l.printed[a.log] += n
-	return err
+	})
+	flags.BoolVar(&o.headings, "headings", false, "name each log before its lines (the default, unless one stream is printed without --grep)")
+	flags.BoolVarP(&o.follow, "follow", "f", false, "go on until the job, the action or the application ends")
+	flags.StringVar(&o.save, "save", "", "write the logs into this `folder`, going on with what it has already")
 }
 
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
-
-// maxJSONLog bounds each log that --json holds in memory.
-const maxJSONLog = 16 << 20
-
-func (l *logReader) printJSON(c *cli, attempts []loggedAttempt) error {
-	type entry struct {
-		Job        string                     `json:"job"`
-		Action     string                     `json:"action"`
-		Attempt    int                        `json:"attempt"`
-		Status     store.AttemptStatus        `json:"status"`
-		StatusText string                     `json:"statusText,omitempty"`
-		Counters   history.Counters           `json:"counters,omitempty"`
-		Logs       map[launcher.Stream]string `json:"logs"`
+func appendWords[T ~string](to []T, written string) []T {
+	for word := range strings.SplitSeq(written, ",") {
+		to = append(to, T(strings.TrimSpace(word)))
 	}
-	entries := []entry{}
-	for _, a := range attempts {
-		e := entry{a.log.Job, a.log.Action, a.Number, a.Status, a.StatusText, a.Counters, map[launcher.Stream]string{}}
-		for _, a.log.Stream = range l.streams() {
-			log, err := l.Log(l.ctx, a.log, 0)
-			if err != nil {
-				return err
-			}
-			text, err := io.ReadAll(io.LimitReader(log, maxJSONLog+1))
-			if err = errors.Join(err, log.Close()); err != nil {
-				return err
-			}
-			if len(text) > maxJSONLog {
-				return fmt.Errorf("the %s of %s is over %d MiB; read it without --json", a.log.Stream, a.name, maxJSONLog>>20)
-			}
-			e.Logs[a.log.Stream] = string(text)
-		}
-		entries = append(entries, e)
+	return to
+}
+
+// settle checks the flags, and fills in the defaults that depend on others.
+func (o *logOptions) settle(cmd *cobra.Command, json bool) error {
+	given := cmd.Flags().Changed
+	switch {
+	case json && o.follow:
+		return errors.New("--json prints one value, so it cannot follow")
+	case o.tail < 0:
+		return fmt.Errorf("--tail takes 0 or more, not %d", o.tail)
+	case given("save") && o.save == "":
+		return errors.New("--save takes the name of a folder")
+	case o.save != "" && (given("tail") || o.grep != nil):
+		return errors.New("--save writes whole logs; leave out --tail and --grep, or send the output to a file instead")
 	}
-	return c.result(entries, nil)
+	if !given("tail") {
+		o.tail = tasklogs.AllLines
+	}
+	if !given("headings") {
+		o.headings = len(o.filter.Streams) != 1 || o.grep != nil
+	}
+	filter, _ := o.taskFilter()
+	return filter.Check()
+}
+
+// taskFilter returns the filter for applications' attempts, and whether any can pass.
+func (o *logOptions) taskFilter() (filter tasklogs.Filter, wanted bool) {
+	filter = o.filter
+	filter.Types = slices.DeleteFunc(slices.Clone(filter.Types), func(t tasklogs.Type) bool { return t == typeAction })
+	return filter, len(filter.Types) > 0 || len(o.filter.Types) == 0
 }

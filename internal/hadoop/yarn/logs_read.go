@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/howdah-project/howdah/internal/hadoop"
 )
 
 // LogRange is a log from an offset to its present end.
@@ -82,6 +85,12 @@ func (s LogServer) openFrame(ctx context.Context, r LogRange, last int64) (*fram
 		return nil, err
 	}
 	body, err := s.client.rest.Open(ctx, target)
+	if hadoop.HTTPStatus(err) == http.StatusInternalServerError {
+		// That is the history server's answer if the whole application is gone, and a listing says so.
+		if _, listed := s.OfContainer(ctx, r.Container); errors.Is(listed, ErrNotFound) {
+			return nil, listed
+		}
+	}
 	if err != nil {
 		return nil, s.explain(ctx, err)
 	}
