@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/howdah-project/howdah/workflows"
+	"github.com/howdah-project/howdah/workflows/coord"
 )
 
 // definition is a file of the corpus, with the verdict of Oozie's own parser.
@@ -45,10 +46,15 @@ func readCorpus(t testing.TB) []definition {
 func TestCorpusGetsOoziesVerdicts(t *testing.T) {
 	for _, d := range readCorpus(t) {
 		require.Equal(t, d.kind, workflows.KindOf(d.data), d.path)
-		if d.kind != workflows.KindWorkflow {
-			continue
+		var problems workflows.Problems
+		switch d.kind {
+		case workflows.KindCoordinator:
+			problems = coord.Validate(d.path, d.data)
+		case workflows.KindBundle:
+			problems = coord.ValidateBundle(d.path, d.data)
+		default:
+			problems = workflows.Validate(d.path, d.data)
 		}
-		problems := workflows.Validate(d.path, d.data)
 		assert.Equal(t, d.code, firstCode(problems), "%s: %q", d.path, lines(problems))
 	}
 }

@@ -9,5 +9,5 @@
 //	Job.Resolve  Action, Runtime        ▶ *Resolved   when the action starts
 //
 // [Validate] checks a file without properties, and [Job.Survey] tries every node
-// of a job without running any.
+// of a job without running any. Package coord has coordinators and bundles.
 package workflows

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -138,6 +139,8 @@ func (e *evaluation) Variable(name string) (el.Value, bool) {
 func (e *evaluation) Function(name string) (el.Function, error) {
 	f, ok := e.words.functions[name]
 	switch {
+	case e.words.lookup != nil:
+		return e.words.lookup(name)
 	case ok:
 		return el.Function{Params: f.params, Call: func(args el.Args) (el.Value, error) { return f.call(e, args) }}, nil
 	case len(e.words.functions) == 0:
@@ -149,15 +152,15 @@ func (e *evaluation) Function(name string) (el.Function, error) {
 }
 
 func (e *evaluation) Advice(name string) string {
-	w := e.job.Workflow
+	w, conf := e.job.Workflow, cmp.Or(e.words.conf, "wf:conf")
 	declared := slices.IndexFunc(w.Parameters, func(p Parameter) bool { return p.Name == name && !p.Required })
 	switch _, set := e.job.Properties[name]; {
 	case strings.Contains(name, ".") || strings.Contains(name, "-") && set:
-		return fmt.Sprintf("read a property with a . or - in its name as wf:conf('%s')", name)
+		return fmt.Sprintf("read a property with a . or - in its name as %s('%s')", conf, name)
 	case declared >= 0 && !w.readsParameters():
 		return fmt.Sprintf("schema %s ignores <parameters>, as in Oozie; use schema 0.5", w.Version)
 	case declared >= 0 && w.Parameters[declared].Default == "":
-		return fmt.Sprintf("an empty default leaves it unset; give it a value, or read it as wf:conf('%s')", name)
+		return fmt.Sprintf("an empty default leaves it unset; give it a value, or read it as %s('%s')", conf, name)
 	}
 	name, _, _ = strings.Cut(name, "-")
 	return e.job.submission.advice(name, e.job.Properties)

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/howdah-project/howdah/prepare"
+	"github.com/howdah-project/howdah/workflows/calendar"
 	"github.com/howdah-project/howdah/workflows/el"
 	"github.com/howdah-project/howdah/workflows/javaprops"
 )
@@ -18,6 +18,9 @@ import (
 type vocabulary struct {
 	constants map[string]el.Value
 	functions map[string]function
+	// lookup and conf, if set, are those of [Words].
+	lookup func(name string) (el.Function, error)
+	conf   string
 }
 
 type function struct {
@@ -64,10 +67,7 @@ func nodeFunctions() map[string]function {
 	functions := map[string]function{
 		"timestamp": {nil, func(e *evaluation, _ el.Args) (el.Value, error) {
 			now, err := e.rt.Now()
-			if offset := e.job.submission.Site.ZoneOffset; offset != nil {
-				return answerText(now.In(time.FixedZone("", *offset)).Format("2006-01-02T15:04-0700"), err)
-			}
-			return answerText(now.UTC().Format("2006-01-02T15:04Z"), err)
+			return answerText(calendar.FormatTime(now, e.job.submission.Site.Zone()), err)
 		}},
 		"toJsonStr":          fromMap(toJSON),
 		"toPropertiesStr":    fromMap(func(m el.Map) string { return javaprops.Format(maps.Collect(asProperties(m).All())) }),

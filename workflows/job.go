@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/howdah-project/howdah/prepare"
 )
@@ -35,8 +36,16 @@ type Site struct {
 	Retry *Retry `json:"retry,omitempty"`
 	// SkipForkJoin turns the fork and join rules off for every job.
 	SkipForkJoin bool `json:"skipForkJoin,omitempty"`
-	// ZoneOffset, if set, is the zone of timestamp(), in seconds east of UTC.
+	// ZoneOffset, if set, is the processing zone, in seconds east of UTC.
 	ZoneOffset *int `json:"zoneOffset,omitempty"`
+}
+
+// Zone returns the processing zone: that of timestamp(), of cron, and of the dates in a coordinator's values.
+func (s Site) Zone() *time.Location {
+	if s.ZoneOffset == nil {
+		return time.UTC
+	}
+	return time.FixedZone("", *s.ZoneOffset)
 }
 
 // AnyType is the key in [Site] of the defaults for every type.
@@ -61,6 +70,7 @@ type Job struct {
 	// defaults is what the default files put in every action, not yet evaluated.
 	defaults Properties
 	retries  map[*Action]Retry
+	slas     map[string]*SLA
 	// open makes every property unknown, for Validate.
 	open bool
 }
@@ -89,19 +99,22 @@ func Bind(w *Workflow, submission Submission) (*Job, Problems) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	j := &Job{
+	j := newJob(w, submission, properties)
+	j.global, j.defaults = w.Global.over(submission.Inherited), actionDefaults(submission.Defaults, properties)
+	if problems = j.evaluateAttributes(); problems.Err() != nil {
+		return nil, problems
+	}
+	return j, problems
+}
+
+func newJob(w *Workflow, submission Submission, properties Properties) *Job {
+	return &Job{
 		Workflow:   w,
 		User:       properties.Get(UserProperty),
 		Group:      cmp.Or(properties.Get(groupProperty), properties.Get(aclProperty)),
 		Properties: properties,
 		submission: submission,
-		global:     w.Global.over(submission.Inherited),
-		defaults:   actionDefaults(submission.Defaults, properties),
 	}
-	if problems = j.evaluateAttributes(); problems.Err() != nil {
-		return nil, problems
-	}
-	return j, problems
 }
 
 // layer merges the job's properties, not yet substituted.
@@ -196,10 +209,5 @@ func (j *Job) evaluateAttributes() Problems {
 	name := j.evaluation(submissionWords, CodeSubmission)
 	j.name = name.text(Source{w.Name, placeIn(w.doc, w.doc.Root)})
 	j.Name = j.name.Value
-
-	sla := j.evaluation(slaWords, CodeSLA)
-	for _, value := range w.slaValues {
-		sla.text(value)
-	}
-	return slices.Concat(problems, name.problems(SeverityError), sla.problems(SeverityError))
+	return slices.Concat(problems, name.problems(SeverityError), j.evaluateSLAs())
 }

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	workflowRoot = "workflow-app"
-	slaRoot      = "info"
+	slaRoot = "info"
 	// retiredType is in schema 0.1, but no Oozie could run it.
 	retiredType = "http"
 )
@@ -57,18 +56,17 @@ type parser struct {
 
 // parse returns nil only if the file is not a workflow at all.
 func parse(file string, data []byte, options []Option) (*Workflow, Problems) {
-	doc, err := xmlfile.Parse(file, data)
-	if errors.Is(err, xmlfile.ErrDoctype) {
-		return nil, Problems{unreadable(CodeDoctype, err).problem(SeverityError)}
-	} else if err != nil {
-		return nil, Problems{unreadable(CodeSchema, err).problem(SeverityError)}
+	read, problems := ReadDocument(file, data)
+	if read == nil {
+		return nil, problems
 	}
+	doc := read.doc
 	w := &Workflow{File: file, doc: doc, index: map[string]int{}, templates: map[string]*el.Template{}}
 	p := parser{decoder: decoder{doc, w.keep}, w: w, custom: map[customName]bool{}, unread: map[string]bool{}}
 	for _, option := range options {
 		option(&p)
 	}
-	check := structure{doc: doc, custom: p.custom}
+	check := structure{dialect: workflowDialect, doc: doc, custom: p.custom}
 	s := check.check()
 	if p.problems = check.problems; s == nil {
 		return nil, p.problems
@@ -112,7 +110,7 @@ func (p *parser) section(e *etree.Element) {
 	case "credentials":
 		p.w.credentials = e
 	case slaRoot:
-		p.sla(e)
+		p.sla(e, "")
 	default:
 		head := NodeHead{e.SelectAttrValue("name", ""), p.doc.Line(e)}
 		if node := p.node(e, head); node != nil && head.Name != "" {
@@ -195,7 +193,7 @@ func (p *parser) action(e *etree.Element, head NodeHead) *Action {
 	for child := range e.ChildElementsSeq() {
 		switch {
 		case child.Tag == slaRoot:
-			p.sla(child)
+			p.sla(child, head.Name)
 		case child.Tag != "ok" && child.Tag != "error":
 			p.actionBody(a, child)
 		}
@@ -248,9 +246,8 @@ func (p *parser) global(e *etree.Element) *Global {
 	return g
 }
 
-func (p *parser) sla(e *etree.Element) {
-	p.w.SLAs = append(p.w.SLAs, placeIn(p.doc, e))
-	for child := range e.ChildElementsSeq() {
-		p.w.slaValues = append(p.w.slaValues, p.kept(child))
-	}
+func (p *parser) sla(e *etree.Element, node string) {
+	block := p.slaBlock(e)
+	block.Node = node
+	p.w.SLAs = append(p.w.SLAs, block)
 }

@@ -16,11 +16,13 @@ import (
 
 // Names of job properties with a meaning of their own.
 const (
-	UserProperty         = "user.name"
-	AppPathProperty      = "oozie.wf.application.path"
-	DefaultFilesProperty = "oozie.default.configuration.path"
-	ForkJoinProperty     = "oozie.wf.validate.ForkJoin"
-	ParentProperty       = "oozie.wf.parent.id"
+	UserProperty            = "user.name"
+	AppPathProperty         = "oozie.wf.application.path"
+	CoordinatorPathProperty = "oozie.coord.application.path"
+	BundlePathProperty      = "oozie.bundle.application.path"
+	DefaultFilesProperty    = "oozie.default.configuration.path"
+	ForkJoinProperty        = "oozie.wf.validate.ForkJoin"
+	ParentProperty          = "oozie.wf.parent.id"
 )
 
 // Properties are values by name. As in Oozie, a job takes an empty value as unset.

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// rule is the compiled form of an entry in a [table].
+// rule is the compiled form of an entry in a [Table].
 type rule struct {
 	children   []childRule
 	attributes []attributeRule
@@ -53,6 +53,7 @@ var (
 		"":     {"text", func(string) bool { return true }},
 		"text": {"text", func(string) bool { return true }},
 		"id":   {"a letter or _ followed by letters, digits, _ and -", identifier.MatchString},
+		"name": {"a letter followed by letters, digits, _ and -", func(s string) bool { return identifier.MatchString(s) && s[0] != '_' }},
 		"boolean": {"true or false", func(s string) bool {
 			return slices.Contains([]string{"true", "false", "1", "0"}, trim(s))
 		}},

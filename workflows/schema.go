@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A table gives the rule of each element of one schema; an element with no rule
+// A Table gives the rule of each element of one schema; an element with no rule
 // holds only text. A rule is a list of words, its children in their order:
 //
 //	a  a?  a*  a+  a{2}   once, at most once, any number, at least one, at least two
@@ -20,12 +20,12 @@ import (
 //
 // The tables accept what Oozie's schemas do, and besides: <copy>, skip-trash in
 // every version, and actions with no name node or resource manager.
-type table map[string]string
+type Table map[string]string
 
-// A revision holds what changed in one version of a schema.
-type revision struct {
-	version string
-	changes table
+// A Revision holds what changed in one version of a schema.
+type Revision struct {
+	Version string
+	Changes Table
 }
 
 const (
@@ -54,9 +54,11 @@ const (
 )
 
 // sharedRules hold in every schema.
-var sharedRules = table{
+var sharedRules = Table{
 	"configuration":  "property+",
 	"property":       "name value description?",
+	"parameters":     "property:parameter+",
+	"parameter":      "name value? description?",
 	"prepare":        "delete* mkdir* &copy",
 	"delete":         "@path @skip-trash?=boolean",
 	"mkdir":          "@path",
@@ -68,9 +70,9 @@ var sharedRules = table{
 }
 
 // families has the revisions of each schema, by its namespace less the version.
-var families = map[string][]revision{
+var families = map[string][]Revision{
 	workflowFamily: {
-		{"0.1", table{
+		{"0.1", Table{
 			"workflow-app": nodes,
 			"start":        "@to=id",
 			"end":          "@name=id",
@@ -104,7 +106,7 @@ var families = map[string][]revision{
 			"wait":     "",
 			"continue": "",
 		}},
-		{"0.2", table{
+		{"0.2", Table{
 			"workflow-app": nodes + " #sla?",
 			"action":       transitions,
 			"pig":          oneXML + pigTail,
@@ -112,17 +114,15 @@ var families = map[string][]revision{
 			"email":        withdrawn,
 			"http":         withdrawn,
 		}},
-		{"0.2.5", table{
+		{"0.2.5", Table{
 			"workflow-app": "credentials? " + nodes + " #sla?",
 			"credentials":  "credential*",
 			"credential":   "property* @name @type",
 			"action":       transitions + " @cred?",
 		}},
-		{"0.3", table{"action": transitions + " @cred? @retry-max? @retry-interval?"}},
-		{"0.4", table{
+		{"0.3", Table{"action": transitions + " @cred? @retry-max? @retry-interval?"}},
+		{"0.4", Table{
 			"workflow-app": "parameters? global? credentials? " + nodes + " #sla?",
-			"parameters":   "property:parameter+",
-			"parameter":    "name value? description?",
 			"global":       "job-tracker? name-node? job-xml* configuration?",
 			"map-reduce":   cluster + "streaming?|pipes? job-xml* configuration?" + shipped,
 			"pig":          manyXML + pigTail,
@@ -132,17 +132,17 @@ var families = map[string][]revision{
 			"recursive":    "",
 			"touchz":       "@path",
 		}},
-		{"0.4.5", table{
+		{"0.4.5", Table{
 			"fs":    fsHead + "(delete|mkdir|copy|move|chmod|touchz|chgrp)*",
 			"chgrp": "recursive? @path @group @dir-files?",
 		}},
-		{"0.5", table{
+		{"0.5", Table{
 			"action":     transitions + " @cred? @retry-max? @retry-interval? @retry-policy?",
 			"map-reduce": cluster + "streaming?|pipes? job-xml* configuration? config-class?" + shipped,
 			"fs":         fsHead + "(delete|mkdir|copy|move|chmod|touchz|chgrp|setrep)*",
 			"setrep":     "@path @replication-factor=short",
 		}},
-		{"1.0", table{
+		{"1.0", Table{
 			"global":     "job-tracker?|resource-manager? name-node? launcher? job-xml* configuration?",
 			"map-reduce": cluster1 + "streaming?|pipes? launcher? job-xml* configuration? config-class?" + shipped,
 			"pig":        launched1 + pigTail,
@@ -151,55 +151,55 @@ var families = map[string][]revision{
 		}},
 	},
 	"uri:oozie:distcp-action": {
-		{"0.1", table{"distcp": cluster + "configuration? java-opts? arg*"}},
+		{"0.1", Table{"distcp": cluster + "configuration? java-opts? arg*"}},
 		{"0.2", nil},
-		{"1.0", table{"distcp": cluster1 + "launcher? configuration? java-opts? arg*"}},
+		{"1.0", Table{"distcp": cluster1 + "launcher? configuration? java-opts? arg*"}},
 	},
 	"uri:oozie:email-action": {
-		{"0.1", table{"email": "to cc? subject body"}},
-		{"0.2", table{"email": "to cc? bcc? subject body content_type? attachment?"}},
+		{"0.1", Table{"email": "to cc? subject body"}},
+		{"0.2", Table{"email": "to cc? bcc? subject body content_type? attachment?"}},
 	},
 	"uri:oozie:git-action": {
-		{"1.0", table{"git": "resource-manager? name-node? prepare? git-uri branch? key-path? destination-uri configuration?"}},
+		{"1.0", Table{"git": "resource-manager? name-node? prepare? git-uri branch? key-path? destination-uri configuration?"}},
 	},
 	"uri:oozie:hive-action": {
-		{"0.2", table{"hive": oneXML + "script param*" + shipped}},
-		{"0.3", table{"hive": manyXML + "script param*" + shipped}},
+		{"0.2", Table{"hive": oneXML + "script param*" + shipped}},
+		{"0.3", Table{"hive": manyXML + "script param*" + shipped}},
 		{"0.4", nil},
-		{"0.5", table{"hive": manyXML + pigTail}},
-		{"0.6", table{"hive": manyXML + queryTail}},
-		{"1.0", table{"hive": launched1 + queryTail}},
+		{"0.5", Table{"hive": manyXML + pigTail}},
+		{"0.6", Table{"hive": manyXML + queryTail}},
+		{"1.0", Table{"hive": launched1 + queryTail}},
 	},
 	"uri:oozie:hive2-action": {
-		{"0.1", table{"hive2": manyXML + "jdbc-url password? " + pigTail}},
-		{"0.2", table{"hive2": manyXML + "jdbc-url password? " + queryTail}},
-		{"1.0", table{"hive2": launched1 + "jdbc-url password? " + queryTail}},
+		{"0.1", Table{"hive2": manyXML + "jdbc-url password? " + pigTail}},
+		{"0.2", Table{"hive2": manyXML + "jdbc-url password? " + queryTail}},
+		{"1.0", Table{"hive2": launched1 + "jdbc-url password? " + queryTail}},
 	},
 	"uri:oozie:shell-action": {
-		{"0.1", table{"shell": oneXML + shellTail}},
-		{"0.2", table{"shell": manyXML + shellTail}},
+		{"0.1", Table{"shell": oneXML + shellTail}},
+		{"0.2", Table{"shell": manyXML + shellTail}},
 		{"0.3", nil},
-		{"1.0", table{"shell": launched1 + shellTail}},
+		{"1.0", Table{"shell": launched1 + shellTail}},
 	},
 	"uri:oozie:spark-action": {
-		{"0.1", table{"spark": manyXML + sparkTail}},
-		{"0.2", table{"spark": manyXML + sparkTail + shipped}},
-		{"1.0", table{"spark": launched1 + sparkTail + shipped}},
+		{"0.1", Table{"spark": manyXML + sparkTail}},
+		{"0.2", Table{"spark": manyXML + sparkTail + shipped}},
+		{"1.0", Table{"spark": launched1 + sparkTail + shipped}},
 	},
 	"uri:oozie:sqoop-action": {
-		{"0.2", table{"sqoop": oneXML + sqoopTail}},
-		{"0.3", table{"sqoop": manyXML + sqoopTail}},
+		{"0.2", Table{"sqoop": oneXML + sqoopTail}},
+		{"0.3", Table{"sqoop": manyXML + sqoopTail}},
 		{"0.4", nil},
-		{"1.0", table{"sqoop": launched1 + sqoopTail}},
+		{"1.0", Table{"sqoop": launched1 + sqoopTail}},
 	},
 	"uri:oozie:ssh-action": {
-		{"0.1", table{"ssh": "host command args* capture-output?"}},
-		{"0.2", table{"ssh": "host command args*|arg* capture-output?"}},
+		{"0.1", Table{"ssh": "host command args* capture-output?"}},
+		{"0.2", Table{"ssh": "host command args*|arg* capture-output?"}},
 	},
 	slaFamily: {
-		{"0.1", table{"info": "app-name nominal-time should-start should-end parent-client-id? parent-sla-id? " +
+		{"0.1", Table{"info": "app-name nominal-time should-start should-end parent-client-id? parent-sla-id? " +
 			"notification-msg? alert-contact dev-contact qa-contact se-contact alert-frequency? alert-percentage? upstream-apps?"}},
-		{"0.2", table{"info": "nominal-time should-start? should-end max-duration? alert-events? alert-contact? " +
+		{"0.2", Table{"info": "nominal-time should-start? should-end max-duration? alert-events? alert-contact? " +
 			"notification-msg? upstream-apps?"}},
 	},
 }
@@ -207,13 +207,12 @@ var families = map[string][]revision{
 // withdrawn takes a rule out of a schema.
 const withdrawn = "-"
 
-// firstWithSLA02 is the first workflow schema that takes SLA 0.2.
-const firstWithSLA02 = "0.5"
-
 // schema is one version of one family.
 type schema struct {
 	family, version string
 	rules           map[string]*rule
+	// versions are all of the family, oldest first.
+	versions []*schema
 }
 
 func (s *schema) namespace() string { return s.family + ":" + s.version }
@@ -224,17 +223,24 @@ var schemas = compileSchemas()
 func compileSchemas() map[string]*schema {
 	all := map[string]*schema{}
 	for family, revisions := range families {
-		rules := revise(map[string]*rule{}, sharedRules)
-		for _, r := range revisions {
-			rules = revise(maps.Clone(rules), r.changes)
-			s := &schema{family, r.version, rules}
+		for _, s := range compileFamily(family, revisions) {
 			all[s.namespace()] = s
 		}
 	}
 	return all
 }
 
-func revise(rules map[string]*rule, changes table) map[string]*rule {
+func compileFamily(family string, revisions []Revision) []*schema {
+	versions := make([]*schema, len(revisions))
+	rules := revise(map[string]*rule{}, sharedRules)
+	for i, r := range revisions {
+		rules = revise(maps.Clone(rules), r.Changes)
+		versions[i] = &schema{family, r.Version, rules, versions}
+	}
+	return versions
+}
+
+func revise(rules map[string]*rule, changes Table) map[string]*rule {
 	for name, text := range changes {
 		if text == withdrawn {
 			delete(rules, name)

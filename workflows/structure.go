@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ const (
 // structure checks a document against the schemas. It corrects misspelt names in
 // the tree as it reports them, so that each mistake is reported once.
 type structure struct {
+	dialect  *Dialect
 	doc      *xmlfile.Document
 	custom   map[customName]bool
 	problems Problems
@@ -31,20 +31,20 @@ func (c *structure) report(e *etree.Element, format string, args ...any) {
 
 func placeIn(doc *xmlfile.Document, e *etree.Element) Place { return Place{doc.File, doc.Line(e)} }
 
-// check returns the workflow's schema, or nil if the document is not a workflow.
+// check returns the document's schema, or nil if it is not of the dialect.
 func (c *structure) check() *schema {
-	root := c.doc.Root
-	s := schemas[c.doc.Namespace(root)]
-	if root.Tag != workflowRoot {
-		c.report(root, "the root element is <%s>; that of a workflow is <%s>", root.Tag, workflowRoot)
+	root, kind, versions := c.doc.Root, c.dialect.kind, c.dialect.versions
+	if root.Tag != kind.root() {
+		c.report(root, "the root element is <%s>; that of a %s is <%s>", root.Tag, kind, kind.root())
 		return nil
 	}
-	if s == nil || s.family != workflowFamily {
-		known := namespacesWhere(func(s *schema) bool { return s.family == workflowFamily })
-		c.report(root, "%q is not a workflow's namespace; write xmlns=%q, or an earlier version", c.doc.Namespace(root), newest(known))
+	i := slices.IndexFunc(versions, func(s *schema) bool { return s.namespace() == c.doc.Namespace(root) })
+	if i < 0 {
+		c.report(root, "%q is not a %s's namespace; write xmlns=%q, or an earlier version", c.doc.Namespace(root), kind, versions[len(versions)-1].namespace())
 		return nil
 	}
-	c.element(root, s, workflowRoot)
+	s := versions[i]
+	c.element(root, s, kind.root())
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return a.Line - b.Line })
 	return s
 }
@@ -107,13 +107,12 @@ func (c *structure) strayAttribute(e *etree.Element, a *etree.Attr, s *schema, r
 
 // otherVersion advises a version of s in which the rule of an element passes a test.
 func otherVersion(s *schema, element string, test func(*rule) bool) (advice string, ok bool) {
-	others := namespacesWhere(func(other *schema) bool {
-		return other.family == s.family && other.rules[element] != nil && test(other.rules[element])
-	})
-	if len(others) == 0 {
-		return "", false
+	for _, other := range slices.Backward(s.versions) {
+		if r := other.rules[element]; r != nil && test(r) {
+			return "it needs another version of the schema, such as " + other.namespace(), true
+		}
 	}
-	return fmt.Sprintf("it needs another version of the schema, such as %s", newest(others)), true
+	return "", false
 }
 
 func (c *structure) text(e *etree.Element, r *rule) {
@@ -235,13 +234,13 @@ func (c *structure) strayChild(e *etree.Element, s *schema, r *rule) *childRule 
 	return r.child(e.Tag)
 }
 
-func (c *structure) sla(e *etree.Element, workflow *schema) {
+func (c *structure) sla(e *etree.Element, outer *schema) {
 	s := schemas[c.doc.Namespace(e)]
 	switch {
 	case s == nil || s.family != slaFamily:
 		c.report(e, "%q is not an SLA block's namespace; write %s:0.2 or 0.1", c.doc.Namespace(e), slaFamily)
-	case s.version != "0.1" && workflow.version < firstWithSLA02:
-		c.report(e, "SLA %s needs the schema %s:%s or later; change the workflow's xmlns", s.version, workflowFamily, firstWithSLA02)
+	case s.version != "0.1" && outer.version < c.dialect.firstWithSLA02:
+		c.report(e, "SLA %s needs the schema %s:%s or later; change the %s's xmlns", s.version, outer.family, c.dialect.firstWithSLA02, c.dialect.kind)
 	default:
 		c.element(e, s, slaRoot)
 	}

@@ -46,7 +46,7 @@ func TestValidateReportsEveryMistakeOnce(t *testing.T) {
 
 func TestOneMistakeGivesOneProblem(t *testing.T) {
 	body := func(xml string) string { return app(action("a", xml, "end")) }
-	const sla = `<info xmlns="uri:oozie:sla:0.2"><nominal-time>t</nominal-time><should-end>%s</should-end></info>`
+	const sla = `<info xmlns="uri:oozie:sla:0.2"><nominal-time>2024-01-01T00:00Z</nominal-time><should-end>%s</should-end></info>`
 	withSLA := func(end string) string {
 		return strings.Replace(app(step("a", "end")), "</action>", fmt.Sprintf(sla, end)+"</action>", 1)
 	}

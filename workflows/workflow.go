@@ -23,8 +23,8 @@ type Workflow struct {
 	Start string
 	// Nodes are in document order, unreachable ones included.
 	Nodes []Node
-	// SLAs are the places of the sla:info blocks.
-	SLAs []Place
+	// SLAs are as written; [Job.SLA] has them evaluated.
+	SLAs []*SLABlock
 
 	doc   *xmlfile.Document
 	index map[string]int
@@ -36,7 +36,6 @@ type Workflow struct {
 	templates map[string]*el.Template
 	// credentials is the <credentials> element, if any.
 	credentials *etree.Element
-	slaValues   []Source
 	// retrying has the actions with retry attributes.
 	retrying []*Action
 	// propagates says that some sub-workflow has <propagate-configuration/>.

@@ -120,6 +120,17 @@ func (s Syntax) find(text string, at int) int {
 	}
 }
 
+// PlainParts returns the texts that stand outside the expressions.
+func (t *Template) PlainParts() []string {
+	var texts []string
+	for _, p := range t.parts {
+		if p.root == nil {
+			texts = append(texts, p.text)
+		}
+	}
+	return texts
+}
+
 // Evaluate returns the template's text. An expression that gives nothing, or only
 // blanks, leaves a hole. One whose value is unknown makes the text pending, and stays
 // as written unless a hole in it is known. The error joins an [*Error] for each

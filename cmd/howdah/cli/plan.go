@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,13 +25,20 @@ import (
 func (c *cli) planCommand() *cobra.Command {
 	var properties propertyFlags
 	var options plan.Options
+	var runs runFlags
 	cmd := &cobra.Command{
 		Use:   "plan [APP]",
-		Short: "Show what a workflow would run, destroy and create, changing nothing",
-		Long:  "Show what a workflow would run, destroy and create, changing nothing.\nThe exit status is 1 if a guard would refuse an operation.\n\n" + applicationHelp,
-		Args:  cobra.MaximumNArgs(1),
+		Short: "Show what a workflow would run, destroy and create, or a coordinator's runs, changing nothing",
+		Long: "Show what a workflow would run, destroy and create, changing nothing.\n" +
+			"For a coordinator or a bundle, list the runs with their inputs, present or missing.\n" +
+			"The exit status is 1 if a guard would refuse an operation, or a run would fail.\n\n" + applicationHelp + "\n\n" + kindHelp,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			submission, err := properties.submission(args, c.onThisHost)
+			planner, err := runs.planner()
+			if err != nil {
+				return err
+			}
+			submission, kind, err := properties.anySubmission(args, c.onThisHost)
 			if err != nil {
 				return err
 			}
@@ -54,25 +62,38 @@ func (c *cli) planCommand() *cobra.Command {
 				return err
 			}
 			defer cluster.Close()
-			survey, warnings, err := loader.Vet(cmd.Context(), cluster, submission)
-			if err != nil {
-				return err
+			planner.Loader, planner.Cluster, planner.Options = loader, cluster, options
+			switch kind {
+			case workflows.KindCoordinator:
+				return c.planCoordinator(cmd.Context(), planner, submission)
+			case workflows.KindBundle:
+				return c.planBundle(cmd.Context(), planner, submission)
+			default:
+				return c.planWorkflow(cmd.Context(), planner, submission)
 			}
-			c.warn(warnings)
-			p := plan.Make(cmd.Context(), survey, options)
-			return failedIf(p.Refusals() > 0, c.result(p, func(out *printer) {
-				printPlan(out, 0, p)
-				out.line(0, "\nNothing was changed. Counts are as things stand now, before any action has run.")
-				if refusals := p.Refusals(); refusals > 0 {
-					out.line(0, "Guards would refuse %s.", count(int64(refusals), "operation"))
-				}
-			}))
 		},
 	}
 	properties.register(cmd)
+	runs.register(cmd)
 	addSiteFlags(cmd)
 	cmd.Flags().BoolVar(&options.Origins, "origins", false, "list every property, with where its value comes from")
 	return cmd
+}
+
+func (c *cli) planWorkflow(ctx context.Context, planner plan.Planner, submission workflows.Submission) error {
+	survey, warnings, err := planner.Loader.Vet(ctx, planner.Cluster, submission)
+	if err != nil {
+		return err
+	}
+	c.warn(warnings)
+	p := plan.Make(ctx, survey, planner.Options)
+	return failedIf(p.Refusals() > 0, c.result(p, func(out *printer) {
+		printPlan(out, 0, p)
+		out.line(0, "\nNothing was changed. Counts are as things stand now, before any action has run.")
+		if refusals := p.Refusals(); refusals > 0 {
+			out.line(0, "Guards would refuse %s.", count(int64(refusals), "operation"))
+		}
+	}))
 }
 
 var reachedText = map[workflows.Certainty]string{

@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/howdah-project/howdah/internal/app"
 	"github.com/howdah-project/howdah/internal/xmlfile"
 	"github.com/howdah-project/howdah/workflows"
+	"github.com/howdah-project/howdah/workflows/coord"
 )
 
 // verdict is what validate found in one file.
@@ -25,15 +25,15 @@ type verdict struct {
 	Valid    bool               `json:"valid"`
 	Problems workflows.Problems `json:"problems"`
 
-	// named says that the file was given by name, rather than found in a folder.
-	named bool
+	// otherwise is the kind of a file that neither its content nor its name gives one.
+	otherwise workflows.Kind
 }
 
 func (c *cli) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate PATH...",
-		Short: "Check workflow definitions, with no cluster and no properties",
-		Long:  "Check workflow definitions, with no cluster and no properties.\n\nA folder is searched for every .xml file that holds a workflow.",
+		Short: "Check workflows, coordinators and bundles, with no cluster and no properties",
+		Long:  "Check workflows, coordinators and bundles, with no cluster and no properties.\n\nA folder is searched for every .xml file that holds one.",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			verdicts, err := findXML(args)
@@ -60,12 +60,12 @@ func findXML(paths []string) (verdicts []*verdict, err error) {
 			return nil, err
 		}
 		if !info.IsDir() {
-			verdicts = append(verdicts, &verdict{File: path, named: true})
+			verdicts = append(verdicts, &verdict{File: path, otherwise: workflows.KindWorkflow})
 			continue
 		}
 		if err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && filepath.Ext(name) == ".xml" {
-				verdicts = append(verdicts, &verdict{File: filepath.Join(path, name), named: entry.Name() == app.DefinitionFile})
+				verdicts = append(verdicts, &verdict{File: filepath.Join(path, name), otherwise: workflows.KindOther})
 			}
 			return err
 		}); err != nil {
@@ -75,45 +75,64 @@ func findXML(paths []string) (verdicts []*verdict, err error) {
 	return verdicts, nil
 }
 
-func (c *cli) validate(v *verdict) error {
-	file, err := os.Open(v.File)
+// readDefinition reads no more of a file than it takes to see that it is too large.
+func readDefinition(name string) ([]byte, error) {
+	file, err := os.Open(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, xmlfile.MaxSize+1))
+	return io.ReadAll(io.LimitReader(file, xmlfile.MaxSize+1))
+}
+
+func (c *cli) validate(v *verdict) error {
+	data, err := readDefinition(v.File)
 	if err != nil {
 		return err
 	}
-	switch v.Kind = workflows.KindOf(data); {
-	case v.Kind == workflows.KindOther && v.named:
-		v.Kind = workflows.KindWorkflow
-	case v.Kind != workflows.KindWorkflow && v.named:
-		return fmt.Errorf("%s is a %s, and Howdah checks and runs only workflows", v.File, v.Kind)
-	case v.Kind != workflows.KindWorkflow:
-		return nil
+	if v.Kind = workflows.KindOf(data); v.Kind == workflows.KindOther {
+		v.Kind = cmp.Or(kindByName(v.File), v.otherwise)
 	}
-	v.Problems = append(workflows.Problems{}, workflows.Validate(v.File, data, c.catalog.ParseOptions()...)...)
+	v.Problems = workflows.Problems{}
+	switch v.Kind {
+	case workflows.KindWorkflow:
+		v.Problems = append(v.Problems, workflows.Validate(v.File, data, c.catalog.ParseOptions()...)...)
+	case workflows.KindCoordinator:
+		v.Problems = append(v.Problems, coord.Validate(v.File, data)...)
+	case workflows.KindBundle:
+		v.Problems = append(v.Problems, coord.ValidateBundle(v.File, data)...)
+	case workflows.KindOther:
+	}
 	v.Valid = v.Problems.Err() == nil
 	return nil
 }
 
+// kindByName returns the kind whose usual name a file has, or "".
+func kindByName(name string) workflows.Kind {
+	for _, kind := range workflows.Kinds() {
+		if filepath.Base(name) == kind.File() {
+			return kind
+		}
+	}
+	return ""
+}
+
 func (c *cli) reportVerdicts(verdicts []*verdict) error {
-	var unchecked, invalid int64
-	verdicts = slices.DeleteFunc(verdicts, func(v *verdict) bool {
-		switch {
-		case v.Kind == workflows.KindCoordinator || v.Kind == workflows.KindBundle:
-			unchecked++
-		case v.Kind == workflows.KindWorkflow && !v.Valid:
+	verdicts = slices.DeleteFunc(verdicts, func(v *verdict) bool { return v.Kind == workflows.KindOther })
+	if len(verdicts) == 0 {
+		return errors.New("found no workflow, coordinator or bundle to check")
+	}
+	invalid, checked := 0, map[workflows.Kind]int64{}
+	for _, v := range verdicts {
+		if checked[v.Kind]++; !v.Valid {
 			invalid++
 		}
-		return v.Kind != workflows.KindWorkflow
-	})
-	if unchecked > 0 {
-		c.say("Not checked: %s of coordinators and bundles, which Howdah does not run.", count(unchecked, "file"))
 	}
-	if len(verdicts) == 0 {
-		return errors.New("found no workflow to check")
+	var totals []string
+	for _, kind := range workflows.Kinds() {
+		if checked[kind] > 0 {
+			totals = append(totals, count(checked[kind], string(kind)))
+		}
 	}
 	return failedIf(invalid > 0, c.result(verdicts, func(out *printer) {
 		for _, v := range verdicts {
@@ -121,7 +140,7 @@ func (c *cli) reportVerdicts(verdicts []*verdict) error {
 				out.line(0, "%s", problem)
 			}
 		}
-		if total := count(int64(len(verdicts)), "workflow"); invalid == 0 {
+		if total := join(", ", totals...); invalid == 0 {
 			out.line(0, "%s checked, no errors", total)
 		} else {
 			out.line(0, "%s checked, %d with errors", total, invalid)
