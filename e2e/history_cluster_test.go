@@ -13,10 +13,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/howdah-project/howdah/dfs/dfstest"
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
+	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/internal/testcluster"
 )
 
 // outline gives a line for each event, with the cluster's own numbers left out.
@@ -117,5 +120,36 @@ func TestHistorySaysWhatAKilledChildLacks(t *testing.T) {
 		events := parseEvents(t, w.historyText(run.wait().job().ID, "--kind", "child,task"))
 		require.Equal(t, []string{"SUBMITTED", "INCOMPLETE", "FINISHED KILLED"}, outline(events))
 		assert.Contains(t, events[1].Message, "killed through YARN")
+	})
+}
+
+// The job has more tasks than are read at once, and more events than one commit takes.
+// They all run in its master, which is quick.
+func TestHistoryHasEveryTaskOfAWideJob(t *testing.T) {
+	forRunners(t, "local", func(t *testing.T, w *yarnWorld, _ string) {
+		const maps = 130
+		script := strings.NewReplacer(
+			"reduces=0", "reduces=0 -D mapreduce.job.ubertask.enable=true -D mapreduce.job.ubertask.maxmaps=200 -D mapreduce.map.memory.mb=256",
+			"/in ", "/lines -inputformat org.apache.hadoop.mapred.lib.NLineInputFormat -outputformat org.apache.hadoop.mapred.lib.NullOutputFormat ",
+			"'sh "+w.path("mapper.sh")+"'", "org.apache.hadoop.mapred.lib.IdentityMapper").Replace(w.streamingJob())
+		w.seed(dfstest.Tree{"lines": strings.Repeat("x\n", maps)})
+		w.write("app/workflow.xml", workflowXML("a", actionXML("a", w.shellXML("", script), "end")))
+		id := w.howdah("run", "app", "--json").expect(0).job().ID
+		events := parseEvents(t, w.historyText(id, "--kind", "task"))
+		require.Len(t, events, 4*maps)
+		for i, event := range events {
+			require.True(t, strings.HasSuffix(event.Task, fmt.Sprintf("_m_%06d", i/4)), event.Task)
+		}
+	})
+}
+
+func TestHistoryOfAnApplicationThatIsNoMapReduceJob(t *testing.T) {
+	forRunners(t, "local", func(t *testing.T, w *yarnWorld, _ string) {
+		id := testcluster.NewApplication(t, w.yarn)
+		require.NoError(t, w.yarn.Submit(t.Context(), yarn.Submission{ID: id, Name: "other", MaxAttempts: 1, Resources: yarn.Resources{MemoryMB: 64}, Command: "exit 7"}))
+		events := parseEvents(t, w.historyText(id, "--follow"))
+		require.Equal(t, []string{"SUBMITTED", "FINISHED FAILED"}, outline(events))
+		assert.Equal(t, []string{id, "other"}, []string{events[0].Job, events[0].Name})
+		assert.Contains(t, events[1].Message, "exitCode: 7")
 	})
 }

@@ -15,7 +15,7 @@ import (
 
 const typeEvents = "text/event-stream"
 
-// heartbeat is how often a quiet stream shows that it is alive, and any stream has its credential checked again.
+// heartbeat is how often a stream shows that it is alive.
 const heartbeat = 10 * time.Second
 
 // streamEvents sends server-sent events from a cursor on, until the client or the server leaves.
@@ -40,10 +40,7 @@ func (h *Handler) streamEvents(c *call) error {
 	for marked := (time.Time{}); ; {
 		err := c.sendEvents(ctx, out, &query, history.Filter{Kinds: kinds})
 		if err == nil && time.Since(marked) >= heartbeat {
-			if !marked.IsZero() {
-				_, err = h.authenticate(c)
-			}
-			marked, err = time.Now(), cmp.Or(err, out.Mark(query.After))
+			marked, err = time.Now(), out.Mark(query.After)
 		}
 		if err == nil {
 			err = http.NewResponseController(c.w).Flush()
@@ -58,6 +55,10 @@ func (h *Handler) streamEvents(c *call) error {
 		case <-time.After(feed.Poll):
 		case <-ctx.Done():
 			return nil // The client comes back with its cursor.
+		}
+		// The token may have been revoked. The copy keeps the facts for the log as they are.
+		if _, err := h.authenticate(new(*c)); err != nil {
+			return err
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/server/servertest"
 )
 
@@ -82,4 +83,15 @@ func TestEventsKeepToRightsAndHoldNoSecret(t *testing.T) {
 	c.get(eventsNow+"&kind=jobs").refused(http.StatusBadRequest, "E0303")
 	c.get(eventsNow+"&job=none").refused(http.StatusBadRequest, "E0604")
 	assert.Contains(t, c.get(ourJob+"job_1_1/history").expect(http.StatusBadRequest).body, "HADOOP_CONF_DIR")
+}
+
+func TestEventsStopForARevokedToken(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	secret, token, err := auth.Issue(c.Store, auth.Identity{User: "ada"})
+	require.NoError(t, err)
+	stream := c.with("Authorization", "Bearer "+secret).subscribe("")
+	require.NoError(t, c.Store.RemoveToken(token.ID))
+	_, err = stream.Read()
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }

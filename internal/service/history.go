@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/chronicle"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
@@ -63,5 +64,8 @@ func (l Local) openOnYARN(ctx context.Context, id string) (*chronicle.Job, error
 	} else if err != nil {
 		return nil, err
 	}
-	return job, l.Caller.MayUse(&store.Job{ID: id, User: job.User()})
+	if l.Caller.MayUse(&store.Job{User: job.User()}) != nil {
+		return nil, fmt.Errorf("%s is %w for %s, which only its own user and admins may read", l.Caller.User, auth.ErrNotYours, id)
+	}
+	return job, nil
 }
