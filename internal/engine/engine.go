@@ -69,6 +69,9 @@ type Engine struct {
 	detach context.CancelCauseFunc
 	loops  sync.WaitGroup
 
+	// clusterLogs holds a tasklogs.Cluster for each actions.Site.
+	clusterLogs sync.Map
+
 	// adoption is held from reading a job in the store until it is in jobs.
 	adoption sync.Mutex
 

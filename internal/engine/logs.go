@@ -23,6 +23,9 @@ const (
 
 // ClusterLogs returns the logs of the applications on a site's cluster.
 func (e *Engine) ClusterLogs(site actions.Site) (tasklogs.Cluster, error) {
+	if logs, ok := e.clusterLogs.Load(site); ok {
+		return logs.(tasklogs.Cluster), nil
+	}
 	cluster, err := e.Cluster(site)
 	if err != nil {
 		return tasklogs.Cluster{}, err
@@ -30,7 +33,11 @@ func (e *Engine) ClusterLogs(site actions.Site) (tasklogs.Cluster, error) {
 	if cluster.YARN == nil {
 		return tasklogs.Cluster{}, fmt.Errorf("%w: an application's are on a cluster; set HADOOP_CONF_DIR to site files that name its ResourceManager, and use no sandbox", tasklogs.ErrGone)
 	}
-	return tasklogs.NewCluster(cluster.YARN, cluster.Conf, site.User)
+	logs, err := tasklogs.NewCluster(cluster.YARN, cluster.Conf, site.User)
+	if err == nil {
+		e.clusterLogs.Store(site, logs)
+	}
+	return logs, err
 }
 
 // KeptLogs is the folder for the logs of an attempt's failed child. It goes when the attempt's own logs do.

@@ -1,0 +1,41 @@
+//go:build cluster
+
+package bench
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/howdah-project/howdah/internal/hadoop/yarn"
+	"github.com/howdah-project/howdah/internal/tasklogs/tasklogstest"
+	"github.com/howdah-project/howdah/internal/testcluster"
+)
+
+// BenchmarkLogsAgainstYARN prints the stdout, stderr and syslog of a finished job of 20
+// tasks. It runs that job first, unless HOWDAH_BENCH_APPLICATION names one.
+func BenchmarkLogsAgainstYARN(b *testing.B) {
+	id := os.Getenv("HOWDAH_BENCH_APPLICATION")
+	if id == "" {
+		id = tasklogstest.Submit(b, 20, 0, "echo mapping >&2")
+		require.Equal(b, yarn.Succeeded, testcluster.Await(b, testcluster.YARN(b), id, yarn.Application.Ended).FinalStatus)
+		b.Log(id)
+	}
+	home := b.TempDir()
+	require.Eventually(b, func() bool {
+		moving, err := testcluster.YARN(b).Aggregating(b.Context(), id)
+		return err == nil && !moving
+	}, time.Minute, time.Second)
+	timed(b, howdah(b, home, "logs", id)) // The history server parses a job once.
+	var ours, theirs []time.Duration
+	for b.Loop() {
+		ours = append(ours, timed(b, howdah(b, home, "logs", id)))
+		theirs = append(theirs, timed(b, exec.Command("yarn", "logs", "-applicationId", id, "-log_files", "stdout", "stderr", "syslog")))
+	}
+	b.ReportMetric(millis(median(ours)), "howdah-ms")
+	b.ReportMetric(millis(median(theirs)), "yarn-ms")
+	b.ReportMetric(float64(median(theirs))/float64(median(ours)), "times-as-fast")
+}
