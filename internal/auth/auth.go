@@ -29,11 +29,16 @@ func (i Identity) overseesAll() bool { return i.Admin && !i.Proxied }
 
 // MayUse returns [ErrNotYours] unless the caller may read and steer the job: as an
 // admin, as its user, or because its ACL names them.
-func (i Identity) MayUse(job *store.Job) error {
-	if i.overseesAll() || job.OpenTo(i.User) {
+func (i Identity) MayUse(job *store.Job) error { return i.mayUse(job.ID, job.OpenTo(i.User)) }
+
+// MayUseSchedule is MayUse for a coordinator or a bundle.
+func (i Identity) MayUseSchedule(s *store.Schedule) error { return i.mayUse(s.ID, s.OpenTo(i.User)) }
+
+func (i Identity) mayUse(id string, open bool) error {
+	if i.overseesAll() || open {
 		return nil
 	}
-	return fmt.Errorf("%s is %w for %s; its oozie.job.acl would have to name them", i.User, ErrNotYours, job.ID)
+	return fmt.Errorf("%s is %w for %s; its oozie.job.acl would have to name them", i.User, ErrNotYours, id)
 }
 
 // VisibleTo is MayUse for a list, as [store.Filter] takes it.

@@ -69,7 +69,7 @@ func (s *Sweeper) Sweep(ctx context.Context, now time.Time) (Removed, error) {
 		return Removed{}, errors.New("a retention period is negative, which would remove everything; give a positive one")
 	}
 	before := now.Add(-cmp.Or(s.Age, DefaultAge))
-	expiring := errors.Join(s.Store.Expire(ctx, before), s.Store.ExpireAnnouncements(ctx, before))
+	expiring := errors.Join(s.Store.Expire(ctx, before), s.Store.ExpireSchedules(ctx, before), s.Store.ExpireAnnouncements(ctx, before))
 	jobs, clearing := s.clearRemains(ctx)
 	pruning := s.Store.PruneDefinitions(ctx)
 	uploads, err := s.clearUploads(ctx, now.Add(-cmp.Or(s.UploadGrace, DefaultUploadGrace)))

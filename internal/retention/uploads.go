@@ -51,8 +51,9 @@ func (s *Sweeper) clearUploads(ctx context.Context, before time.Time) (removed i
 // have been submitted when the state folder went by another name, such as a link's.
 func (s *Sweeper) usedUploads(ctx context.Context) (map[string]bool, error) {
 	files, err := s.Store.DefinitionFiles(ctx, "/"+uploadsFolder+"/")
+	scheduled, other := s.Store.ScheduleFiles(ctx, "/"+uploadsFolder+"/")
 	used := map[string]bool{}
-	for _, file := range files {
+	for _, file := range append(files, scheduled...) {
 		var parent string
 		for segment := range strings.SplitSeq(file, "/") {
 			if parent == uploadsFolder {
@@ -61,5 +62,5 @@ func (s *Sweeper) usedUploads(ctx context.Context) (map[string]bool, error) {
 			parent = segment
 		}
 	}
-	return used, err
+	return used, errors.Join(err, other)
 }

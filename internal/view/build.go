@@ -35,17 +35,22 @@ func millis(start, end time.Time) int64 {
 	return cmp.Or(end, time.Now()).Sub(start).Milliseconds()
 }
 
-// Detail returns a job with its properties and the nodes of its current run.
-func Detail(snapshot *store.Snapshot, properties workflows.Properties) *Job {
-	job, secrets := Summary(snapshot.Job), snapshot.Input.Secrets
-	job.Sandbox = snapshot.Input.Site.Sandbox
-	job.Conf = Text(workflows.MarshalConfiguration(func(yield func(string, string) bool) {
+// Conf returns properties as Hadoop's XML, with secrets masked.
+func Conf(properties workflows.Properties, secrets secret.Set) Text {
+	return Text(workflows.MarshalConfiguration(func(yield func(string, string) bool) {
 		for name, value := range properties.All() {
 			if !yield(name, secrets.HideValue(name, value)) {
 				return
 			}
 		}
 	}))
+}
+
+// Detail returns a job with its properties and the nodes of its current run.
+func Detail(snapshot *store.Snapshot, properties workflows.Properties) *Job {
+	job, secrets := Summary(snapshot.Job), snapshot.Input.Secrets
+	job.Sandbox = snapshot.Input.Site.Sandbox
+	job.Conf = Conf(properties, secrets)
 	attempts := map[string][]*store.Attempt{}
 	for _, attempt := range snapshot.Attempts {
 		attempts[attempt.Action] = append(attempts[attempt.Action], attempt)
