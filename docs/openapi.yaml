@@ -31,7 +31,7 @@ paths:
   /oozie/{version}/jobs:
     parameters:
       - $ref: "#/components/parameters/version"
-      - {name: jobtype, in: query, schema: {type: string, enum: [wf]}}
+      - {name: jobtype, in: query, schema: {type: string, enum: [wf, coord, coordinator, bundle]}}
     get:
       summary: List the jobs that the caller may see, or find one by its external id
       parameters:
@@ -51,7 +51,7 @@ paths:
           content:
             application/json:
               schema:
-                oneOf: [$ref: "#/components/schemas/Jobs", $ref: "#/components/schemas/Accepted"]
+                oneOf: [$ref: "#/components/schemas/Jobs", $ref: "#/components/schemas/Schedules", $ref: "#/components/schemas/Accepted"]
         default: {$ref: "#/components/responses/Error"}
     post:
       summary: Submit a job
@@ -63,7 +63,7 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Configuration"}
       responses:
         "201":
-          description: The job is on disk. The id of a dry run is `OK`.
+          description: The job is on disk. The id of a dry run is `OK`, or the first runs of a coordinator or a bundle, as text.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Accepted"}
@@ -86,7 +86,7 @@ paths:
       - $ref: "#/components/parameters/version"
       - $ref: "#/components/parameters/id"
     get:
-      summary: Show a job, or with the id `JOB@NODE` one of its nodes
+      summary: Show a job, or with the id `JOB@NODE` one of its nodes, or with `COORDINATOR@NUMBER` one of its runs
       parameters:
         - name: show
           in: query
@@ -95,7 +95,10 @@ paths:
             Secrets are masked in all of these.
           schema: {type: string, default: info, enum: [info, status, definition, log, errorlog, auditlog]}
         - {name: offset, in: query, description: "The first action to show, from 1.", schema: {type: integer}}
-        - {name: len, in: query, description: How many actions to show. Less than 1 is all., schema: {type: integer}}
+        - {name: len, in: query, description: "How many actions to show. Less than 1 is all of a workflow's. Of a coordinator's, less than 0 is 1000, and 0 in v2 is none.", schema: {type: integer}}
+        - {name: filter, in: query, description: "A coordinator's runs by `status=` and `status!=`, joined by `;`.", allowEmptyValue: true, schema: {type: string}}
+        - {name: runs, in: query, description: "A coordinator's runs by number, such as `1,4-7`.", allowEmptyValue: true, schema: {type: string}}
+        - {name: order, in: query, schema: {type: string, enum: [asc, desc]}}
         - $ref: "#/components/parameters/timezone"
       responses:
         "200":
@@ -106,12 +109,15 @@ paths:
                 oneOf:
                   - $ref: "#/components/schemas/Job"
                   - $ref: "#/components/schemas/Action"
+                  - $ref: "#/components/schemas/Coordinator"
+                  - $ref: "#/components/schemas/Run"
+                  - $ref: "#/components/schemas/Bundle"
                   - type: object
                     additionalProperties: false
                     required: [status]
                     properties:
                       status:
-                        anyOf: [$ref: "#/components/schemas/JobStatus", $ref: "#/components/schemas/ActionStatus"]
+                        anyOf: [$ref: "#/components/schemas/ScheduleStatus", $ref: "#/components/schemas/ActionStatus", $ref: "#/components/schemas/RunStatus"]
             application/xml:
               schema: {type: string}
             text/plain:
@@ -122,12 +128,22 @@ paths:
       description: >
         An action that does not apply to the job's status is refused. A kill waits up to 5 seconds for the job to end.
         A rerun takes a configuration, in which `oozie.wf.rerun.failnodes=true` or `oozie.wf.rerun.skip.nodes` may choose
-        the nodes; its other properties are laid over the job's.
+        the nodes; its other properties are laid over the job's. The actions from `change` on are for coordinators and bundles.
       parameters:
-        - {name: action, in: query, required: true, schema: {type: string, enum: [start, suspend, resume, kill, rerun]}}
+        - {name: action, in: query, required: true, schema: {type: string, enum: [start, suspend, resume, kill, rerun, change, update, ignore, coord-rerun, bundle-rerun]}}
+        - {name: type, in: query, description: "How `scope` chooses the runs to kill, ignore or rerun.", schema: {type: string, enum: [action, date]}}
+        - {name: scope, in: query, description: "`1,4-7`, or `2026-01-01T00:00Z::2026-01-31T00:00Z`.", schema: {type: string}}
+        - {name: coord-scope, in: query, description: The coordinators of a bundle's rerun., schema: {type: string}}
+        - {name: date-scope, in: query, description: The dates of a bundle's rerun., schema: {type: string}}
+        - {name: value, in: query, description: "A change: `endtime=`, `pausetime=` and `concurrency=`, joined by `;`; or `status=`.", schema: {type: string}}
+        - {name: refresh, in: query, schema: {type: boolean}}
+        - {name: nocleanup, in: query, schema: {type: boolean}}
+        - {name: failed, in: query, schema: {type: boolean}}
+        - {name: dryrun, in: query, schema: {type: boolean}}
+        - {name: diff, in: query, schema: {type: boolean}}
       requestBody: {$ref: "#/components/requestBodies/Configuration"}
       responses:
-        "200": {description: The action is on disk.}
+        "200": {description: "The action is on disk. For a coordinator or a bundle the body is a `Steered`, or after an update `{update: {diff}}`."}
         default: {$ref: "#/components/responses/Error"}
 
   /oozie/{version}/validate:
@@ -242,11 +258,12 @@ paths:
       summary: List jobs, with each term of the filter as a parameter
       description: A value may then hold any character. A parameter that is not known is refused.
       parameters:
+        - {name: jobtype, in: query, schema: {type: string, enum: [workflow, coordinator, bundle]}}
         - {name: name, in: query, schema: {$ref: "#/components/schemas/List"}}
         - {name: user, in: query, schema: {$ref: "#/components/schemas/List"}}
         - {name: group, in: query, schema: {$ref: "#/components/schemas/List"}}
         - {name: id, in: query, schema: {$ref: "#/components/schemas/List"}}
-        - {name: status, in: query, schema: {type: array, items: {$ref: "#/components/schemas/JobStatus"}}}
+        - {name: status, in: query, schema: {type: array, items: {$ref: "#/components/schemas/ScheduleStatus"}}}
         - {name: text, in: query, schema: {type: string}}
         - {name: startcreatedtime, in: query, schema: {type: string}}
         - {name: endcreatedtime, in: query, schema: {type: string}}
@@ -289,6 +306,47 @@ paths:
                 properties: {$ref: "#/components/schemas/Properties"}
       responses:
         "200": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /howdah/v1/jobs/{id}/steer:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Give an order to a coordinator or a bundle
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [command]
+              properties:
+                command: {type: string, enum: [start, suspend, resume, kill, change, update, ignore, rerun, backfill]}
+                runs:
+                  description: Ranges of numbers, or of nominal times, with both ends included.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      first: {type: integer}
+                      last: {type: integer}
+                      from: {type: string, format: date-time}
+                      to: {type: string, format: date-time}
+                coordinators: {$ref: "#/components/schemas/List"}
+                refresh: {type: boolean}
+                noCleanUp: {type: boolean}
+                failedOnly: {type: boolean}
+                end: {type: string, format: date-time}
+                pause: {type: string, format: date-time, description: "`0001-01-01T00:00:00Z` lifts the pause."}
+                concurrency: {type: integer}
+                status: {type: string, enum: [RUNNING, IGNORED]}
+                properties: {$ref: "#/components/schemas/Properties"}
+                dryRun: {type: boolean}
+      responses:
+        "200":
+          description: The order is on disk.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Steered"}
         default: {$ref: "#/components/responses/Error"}
 
   /howdah/v1/jobs/{id}/restore:
@@ -584,7 +642,8 @@ components:
       description: A page of jobs.
       content:
         application/json:
-          schema: {$ref: "#/components/schemas/Jobs"}
+          schema:
+            oneOf: [$ref: "#/components/schemas/Jobs", $ref: "#/components/schemas/Schedules"]
     Accepted:
       description: The job, or its new run, is on disk.
       content:
@@ -744,6 +803,64 @@ components:
         waiting: {type: string, description: What holds the action up.}
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
 
+    ScheduleStatus: {type: string, enum: [PREP, RUNNING, SUSPENDED, PAUSED, SUCCEEDED, KILLED, FAILED, DONEWITHERROR, IGNORED]}
+    RunStatus: {type: string, enum: [WAITING, READY, SUBMITTED, RUNNING, SUSPENDED, SUCCEEDED, KILLED, FAILED, TIMEDOUT, SKIPPED, IGNORED]}
+    Coordinator:
+      description: It has Oozie's other fields too.
+      type: object
+      required: [coordJobId, coordJobName, status, total, actions, done]
+      properties:
+        coordJobId: {type: string}
+        coordJobName: {type: string}
+        status: {$ref: "#/components/schemas/ScheduleStatus"}
+        nextMaterializedTime: {$ref: "#/components/schemas/Time"}
+        total: {type: integer, description: How many runs match.}
+        actions: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        done: {type: boolean, description: Nothing more is to happen.}
+        runCounts: {type: object, additionalProperties: {type: integer}}
+        backfills: {type: string, description: The coordinator whose past this one runs.}
+        waiting: {type: string, description: What keeps the next run from being made.}
+    Run:
+      description: A coordinator's action. It has Oozie's other fields too.
+      type: object
+      required: [id, actionNumber, nominalTime, status]
+      properties:
+        id: {type: string}
+        actionNumber: {type: integer}
+        nominalTime: {$ref: "#/components/schemas/Time"}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        externalId: {type: string, nullable: true, description: Its workflow.}
+        waiting: {type: string}
+        missing: {$ref: "#/components/schemas/List"}
+        reruns: {type: integer}
+    Bundle:
+      description: It has Oozie's other fields too.
+      type: object
+      required: [bundleJobId, status, bundleCoordJobs, done]
+      properties:
+        bundleJobId: {type: string}
+        status: {$ref: "#/components/schemas/ScheduleStatus"}
+        bundleCoordJobs: {type: array, items: {$ref: "#/components/schemas/Coordinator"}}
+        done: {type: boolean}
+    Schedules:
+      type: object
+      additionalProperties: false
+      required: [total, offset, len]
+      properties:
+        total: {type: integer}
+        offset: {type: integer}
+        len: {type: integer}
+        coordinatorjobs: {type: array, items: {$ref: "#/components/schemas/Coordinator"}}
+        bundlejobs: {type: array, items: {$ref: "#/components/schemas/Bundle"}}
+    Steered:
+      type: object
+      required: [id, actions]
+      properties:
+        id: {type: string, description: "The job's, or that of the coordinator which a backfill has made."}
+        actions: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        deletes: {type: array, items: {type: object}, description: What the dry run of a rerun foresees.}
+        diff: {type: string}
+        warnings: {type: array, items: {type: object}}
     Attempt:
       type: object
       additionalProperties: false

@@ -130,7 +130,7 @@ func TestOoziesCommandLineWithAPassword(t *testing.T) {
 		assert.Regexp(t, show.want, oozie.says(strings.Fields(show.args)...), show.args)
 	}
 	assert.Contains(t, oozie.refused("job", "-info", "0000000-000000000000000-none-W"), "E0604")
-	assert.Contains(t, oozie.refused("jobs", "-jobtype", "coordinator"), "does not serve")
+	assert.Contains(t, oozie.says("jobs", "-jobtype", "coordinator"), "No Jobs match")
 }
 
 func TestOoziesCommandLineWithAHeader(t *testing.T) {

@@ -85,6 +85,7 @@ func (h *Handler) routes() []route {
 		{"GET /howdah/v1/jobs", reading, listJobs},
 		{"POST /howdah/v1/jobs", writing, submit},
 		{"POST /howdah/v1/jobs/{id}/rerun", writing, rerun},
+		{"POST /howdah/v1/jobs/{id}/steer", writing, steer},
 		{"POST /howdah/v1/jobs/{id}/restore", writing, restore},
 		{"GET /howdah/v1/jobs/{id}/wait", reading, h.wait},
 		{"GET /howdah/v1/jobs/{id}/history", reading, showHistory},
@@ -187,6 +188,6 @@ func (h *Handler) report(c *call, r route, err error) {
 
 func notServed(c *call) error {
 	return &Error{Status: http.StatusNotFound, Code: codeResource, Reason: reasonNotServed, Message: fmt.Sprintf(
-		"Howdah does not serve %s %s; it serves workflow jobs, validate, admin/status and admin/build-version under /oozie/v2",
+		"Howdah does not serve %s %s; it serves jobs, validate, admin/status and admin/build-version under /oozie/v2",
 		c.request.Method, c.request.URL.Path)}
 }

@@ -12,9 +12,13 @@ import (
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
+	"github.com/howdah-project/howdah/workflows"
 )
 
 func controlJob(c *call) error {
+	if store.KindOf(c.id()) != workflows.KindWorkflow {
+		return c.controlSchedule()
+	}
 	switch action := c.query.Get("action"); engine.Command(action) {
 	case "":
 		return invalid(codeMissingParameter, "the parameter action is missing")
@@ -69,7 +73,13 @@ func controlJobs(c *call) error {
 	if !narrows(filter) {
 		return invalid(codeFilter, "a bulk %s needs a filter that chooses jobs, such as status=RUNNING", command)
 	}
-	list, err := c.list(filter)
+	kind, page, err := c.listing()
+	if err != nil {
+		return err
+	} else if kind != workflows.KindWorkflow {
+		return c.controlSchedules(kind, command, filter, page)
+	}
+	list, err := c.Jobs(c.ctx, filter, page)
 	if err != nil {
 		return err
 	}

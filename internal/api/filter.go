@@ -53,8 +53,8 @@ func readTerm(f *store.Filter, key string, values []string) (err error) {
 	case "status":
 		for _, written := range values {
 			status := store.JobStatus(strings.ToUpper(written))
-			if !slices.Contains(store.JobStatuses, status) {
-				return fmt.Errorf("there is no status %q; the statuses are %v", written, store.JobStatuses)
+			if !slices.Contains(store.ScheduleStatuses, status) && !slices.Contains(unusedStatuses, status) {
+				return fmt.Errorf("there is no status %q; the statuses are %v", written, store.ScheduleStatuses)
 			}
 			f.Statuses = append(f.Statuses, status)
 		}
@@ -80,6 +80,9 @@ func readTerm(f *store.Filter, key string, values []string) (err error) {
 	}
 	return err
 }
+
+// unusedStatuses are Oozie's, which scripts ask for and no job has here.
+var unusedStatuses = []store.JobStatus{"PREMATER", "PREPPAUSED", "PREPSUSPENDED", "RUNNINGWITHERROR", "SUSPENDEDWITHERROR", "PAUSEDWITHERROR"}
 
 const byModified = "lastmodifiedtime"
 

@@ -177,7 +177,7 @@ func TestDryRunAndValidate(t *testing.T) {
 	c.post(validate+"hdfs://nn/apps/none.xml", "").refused(http.StatusBadRequest, "E0710")
 	assert.Contains(t, c.post(validate+"w.xml", strings.Replace(valid, "<end ", "<ending ", 1)).refused(http.StatusBadRequest, "E0701"), "w.xml:2")
 	c.post(validate+"w.xml", strings.Replace(valid, `to="end"`, `to="nowhere"`, 1)).refused(http.StatusBadRequest, "E0708")
-	assert.Contains(t, c.post(validate+"c.xml", "<coordinator-app/>").refused(http.StatusBadRequest, "E0803"), "only workflows")
+	assert.Contains(t, c.post(validate+"c.xml", "<coordinator-app/>").refused(http.StatusBadRequest, "E0701"), "coordinator")
 }
 
 func TestOurOwnSubmitRerunAndRestore(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
+	"github.com/howdah-project/howdah/workflows"
 )
 
 // The lengths of a page of jobs.
@@ -27,26 +28,29 @@ func (c *call) page() (store.Page, error) {
 	return store.Page{Offset: max(offset, 1) - 1, Limit: max(length, 0)}, err
 }
 
-func (c *call) onlyWorkflows() error {
-	switch kind := c.query.Get("jobtype"); {
-	case c.query.Get("bulk") != "":
-		return unserved("bundles", "it runs workflows")
-	case kind != "" && kind != "wf":
-		return unserved(fmt.Sprintf("jobtype=%q", kind), "it runs workflows, which are jobtype=wf")
-	}
-	return nil
+// jobTypes has the spellings of Oozie's clients.
+var jobTypes = map[string]workflows.Kind{
+	"": workflows.KindWorkflow, "wf": workflows.KindWorkflow, "workflow": workflows.KindWorkflow,
+	"coord": workflows.KindCoordinator, "coordinator": workflows.KindCoordinator, "bundle": workflows.KindBundle,
 }
 
-func (c *call) list(filter store.Filter) (*view.Jobs, error) {
-	if err := c.onlyWorkflows(); err != nil {
-		return nil, err
+func (c *call) jobType() (workflows.Kind, error) {
+	switch written := c.query.Get("jobtype"); {
+	case c.query.Get("bulk") != "":
+		return "", unserved("bulk=", "a bundle's info lists its coordinators, and theirs the runs")
+	case jobTypes[written] == "":
+		return "", unserved(fmt.Sprintf("jobtype=%q", written), "the types are wf, coord and bundle")
+	default:
+		return jobTypes[written], nil
 	}
+}
+
+// listing reads which kind of job is listed, and which page.
+func (c *call) listing() (workflows.Kind, store.Page, error) {
+	kind, unknown := c.jobType()
 	page, err := c.page()
-	if err != nil {
-		return nil, err
-	}
 	page.Limit = min(cmp.Or(page.Limit, defaultPage), MaxPage)
-	return c.Jobs(c.ctx, filter, page)
+	return kind, page, cmp.Or(unknown, err)
 }
 
 func (c *call) replyList(list *view.Jobs) error {
@@ -62,7 +66,17 @@ func (c *call) showList(terms url.Values) error {
 	if err != nil {
 		return err
 	}
-	list, err := c.list(filter)
+	kind, page, err := c.listing()
+	if err != nil {
+		return err
+	} else if kind != workflows.KindWorkflow {
+		list, err := c.Schedules(c.ctx, kind, filter, page)
+		if err != nil {
+			return err
+		}
+		return c.replySchedules(list)
+	}
+	list, err := c.Jobs(c.ctx, filter, page)
 	if err != nil {
 		return err
 	}
@@ -88,7 +102,7 @@ func findJobs(c *call) error {
 // listJobs takes each term of the filter as a parameter, so a value may hold any character.
 func listJobs(c *call) error {
 	terms := maps.Clone(c.query)
-	for _, other := range []string{"offset", "len", "timezone", "doAs", "user.name"} {
+	for _, other := range []string{"offset", "len", "timezone", "jobtype", "doAs", "user.name"} {
 		delete(terms, other)
 	}
 	return c.showList(terms)

@@ -16,10 +16,19 @@ import (
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
 	"github.com/howdah-project/howdah/launcher"
+	"github.com/howdah-project/howdah/workflows"
 )
+
+// logs says which events each of Oozie's logs has.
+var logs = map[string]func(history.Event) bool{
+	"log": func(history.Event) bool { return true }, "errorlog": view.Troubled, "auditlog": view.Audited,
+}
 
 func showJob(c *call) error {
 	id, node, _ := strings.Cut(c.id(), "@")
+	if store.KindOf(id) != workflows.KindWorkflow {
+		return c.showSchedule(id, node)
+	}
 	switch show := cmp.Or(c.query.Get("show"), "info"); show {
 	case "info":
 		return c.showInfo(id, node)
@@ -31,12 +40,8 @@ func showJob(c *call) error {
 			_, err = c.stream(typeXML).Write(xml)
 		}
 		return err
-	case "log":
-		return c.showLog(id, node, func(history.Event) bool { return true })
-	case "errorlog":
-		return c.showLog(id, node, view.Troubled)
-	case "auditlog":
-		return c.showLog(id, node, view.Audited)
+	case "log", "errorlog", "auditlog":
+		return c.showLog(id, node, logs[show])
 	default:
 		return unserved(fmt.Sprintf("show=%q", show), "a workflow job has info, status, definition, log, errorlog and auditlog")
 	}

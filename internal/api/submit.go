@@ -34,7 +34,7 @@ func (c *call) readConfiguration() (workflows.Properties, error) {
 
 // submitConfiguration is Oozie's submit, run and dry run.
 func submitConfiguration(c *call) error {
-	if err := c.onlyWorkflows(); err != nil {
+	if _, err := c.jobType(); err != nil {
 		return err
 	}
 	action := c.query.Get("action")
@@ -45,9 +45,9 @@ func submitConfiguration(c *call) error {
 	if err != nil {
 		return err
 	}
-	accepted := service.Accepted{ID: "OK"}
+	var accepted service.Accepted
 	if action == "dryrun" {
-		err = c.dryRun(properties)
+		accepted.ID, err = c.dryRun(properties)
 	} else {
 		accepted, err = c.accept(service.Submission{Properties: properties, Start: action == "start"})
 	}
@@ -82,14 +82,13 @@ func (c *call) accept(submission service.Submission) (service.Accepted, error) {
 	return accepted, err
 }
 
-func (c *call) dryRun(properties workflows.Properties) error {
+func (c *call) dryRun(properties workflows.Properties) (string, error) {
 	if err := c.nameCaller(properties); err != nil {
-		return err
+		return "", err
 	}
 	ctx, cancel := c.limited()
 	defer cancel()
-	_, _, err := c.Vet(ctx, properties)
-	return err
+	return c.Rehearse(ctx, properties)
 }
 
 // Rerun is the body of a rerun.

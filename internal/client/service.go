@@ -47,9 +47,7 @@ func (c *Client) Job(ctx context.Context, id string) (*view.Job, error) {
 
 // Jobs implements [service.Service]. A page has at most [api.MaxPage] jobs.
 func (c *Client) Jobs(ctx context.Context, filter store.Filter, page store.Page) (*view.Jobs, error) {
-	query, list := api.WriteFilter(filter), new(view.Jobs)
-	query.Set("offset", strconv.Itoa(page.Offset+1))
-	query.Set("len", strconv.Itoa(page.Limit))
+	query, list := withPage(api.WriteFilter(filter), page), new(view.Jobs)
 	return list, c.read(ctx, get(jobsPath, query), list)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/howdah-project/howdah/internal/api"
 	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/home"
+	"github.com/howdah-project/howdah/internal/scheduler"
 )
 
 // Server has a state folder and an address. Close it after the engine that it serves,
@@ -52,10 +53,13 @@ func (s *Server) Close() error {
 const drainLimit = 3 * time.Second
 
 // Serve answers requests until ctx ends, and leaves jobs to the engine. It sets the
-// options' Verifier and Stopping. The admin's token stands for the service's Caller.
+// options' Verifier, Stopping and Scheduler. The admin's token stands for the service's Caller.
 func (s *Server) Serve(ctx context.Context, options api.Options) (err error) {
 	local, logger := options.Service, options.Logger
 	if options.Verifier, err = auth.NewVerifier(local.Home, local.Store, local.Caller.User); err != nil {
+		return err
+	}
+	if options.Service.Scheduler, err = scheduler.New(ctx, local.Engine, time.Now); err != nil {
 		return err
 	}
 	s.record.PID, s.record.Sandbox = os.Getpid(), local.Site.Sandbox
@@ -84,6 +88,7 @@ func (s *Server) Serve(ctx context.Context, options api.Options) (err error) {
 		logger.Warn("trust-callers is set: whoever can connect may run anything, as any user")
 	}
 	background.Go(func() { heir.run(ctx) })
+	background.Go(func() { options.Service.Scheduler.Run(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		logger.Info("stopping; running actions go on, and the next server takes them over", "jobs", local.Counts().Unfinished)

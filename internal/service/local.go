@@ -18,6 +18,7 @@ import (
 	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
+	"github.com/howdah-project/howdah/internal/scheduler"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
 	"github.com/howdah-project/howdah/launcher"
@@ -33,6 +34,8 @@ type Local struct {
 	Site actions.Site
 	// Defaults are the operator's, for the actions of new jobs.
 	Defaults workflows.Site
+	// Scheduler is set in a server.
+	Scheduler *scheduler.Scheduler
 	// Inherits, if set, says whether this process will take a job over once its owner is dead.
 	Inherits func(*store.Job) bool
 }
@@ -133,6 +136,9 @@ func (l Local) ByExternalID(ctx context.Context, externalID string) (string, err
 
 // History implements [Service].
 func (l Local) History(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error] {
+	if store.KindOf(id) != workflows.KindWorkflow {
+		return l.scheduleHistory(ctx, id, after)
+	}
 	if _, onYARN := mapreduce.ApplicationID(id); onYARN {
 		return l.hadoopHistory(ctx, id, after)
 	}

@@ -20,6 +20,7 @@ import (
 // Service reads and steers jobs. An unknown job is [store.ErrNotFound], and one
 // that the caller may not use is [auth.ErrNotYours]. Lists leave those out.
 type Service interface {
+	Scheduling
 	Job(ctx context.Context, id string) (*view.Job, error)
 	Jobs(ctx context.Context, filter store.Filter, page store.Page) (*view.Jobs, error)
 	// History yields the job's events after the one numbered after, up to the latest.

@@ -36,9 +36,6 @@ func (l Local) Vet(ctx context.Context, properties workflows.Properties) (*app.A
 	if err := l.MaySubmit(); err != nil {
 		return nil, nil, err
 	}
-	if err := RefuseOtherKinds(properties); err != nil {
-		return nil, nil, err
-	}
 	site := l.Site
 	site.User, site.ClusterOnly = l.Caller.User, !l.Caller.Admin
 	survey, warnings, err := l.Survey(ctx, site, workflows.Submission{Properties: asUser(properties, site.User), Site: l.Defaults})
@@ -50,6 +47,11 @@ func (l Local) Vet(ctx context.Context, properties workflows.Properties) (*app.A
 
 // Submit implements [Service].
 func (l Local) Submit(ctx context.Context, submission Submission) (Accepted, error) {
+	if kind, err := app.KindOfSubmission(submission.Properties); err != nil {
+		return Accepted{}, &engine.Refusal{Err: err}
+	} else if kind != workflows.KindWorkflow {
+		return l.submitSchedule(ctx, kind, submission)
+	}
 	application, warnings, err := l.Vet(ctx, submission.Properties)
 	if err != nil {
 		return Accepted{}, err
@@ -67,7 +69,7 @@ func RefuseOtherKinds(properties workflows.Properties) error {
 		workflows.KindCoordinator: "oozie.coord.application.path", workflows.KindBundle: "oozie.bundle.application.path",
 	} {
 		if properties.Get(key) != "" && properties.Get(workflows.AppPathProperty) == "" {
-			return &engine.Refusal{Err: fmt.Errorf("%s names a %s, and Howdah runs only workflows; name a workflow's folder", key, kind)}
+			return &engine.Refusal{Err: fmt.Errorf("%s names a %s, which needs a server; give it to howdah submit, or name a workflow's folder", key, kind)}
 		}
 	}
 	return nil
@@ -97,17 +99,21 @@ func (l Local) Rerun(ctx context.Context, id string, rerun engine.Rerun) (workfl
 	if err := l.mayRerun(snapshot.Input.Site); err != nil {
 		return nil, err
 	}
-	// Tools send back the properties that they were shown, and a mask must not replace its secret.
-	secrets, present := snapshot.Input.Secrets, l.properties(snapshot.Input)
+	secrets := snapshot.Input.Secrets
 	rerun.By, rerun.Properties = l.Caller.User, asUser(rerun.Properties, snapshot.Job.User)
-	maps.DeleteFunc(rerun.Properties, func(name string, p workflows.Property) bool {
-		return strings.Contains(p.Value, secret.Mask) && p.Value == secrets.HideValue(name, present.Get(name))
-	})
+	dropMasks(rerun.Properties, l.properties(snapshot.Input), secrets)
 	warnings, err := l.Engine.Rerun(ctx, id, rerun)
 	if err != nil {
 		return nil, mask(err, secrets.With(rerun.Properties.All()))
 	}
 	return warnings, nil
+}
+
+// dropMasks is for tools that send back the properties that they were shown: a mask must not replace its secret.
+func dropMasks(given, present workflows.Properties, secrets secret.Set) {
+	maps.DeleteFunc(given, func(name string, p workflows.Property) bool {
+		return strings.Contains(p.Value, secret.Mask) && p.Value == secrets.HideValue(name, present.Get(name))
+	})
 }
 
 // maskedError is an error whose text has lost its secrets.

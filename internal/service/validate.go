@@ -9,14 +9,21 @@ import (
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/xmlfile"
 	"github.com/howdah-project/howdah/workflows"
+	"github.com/howdah-project/howdah/workflows/coord"
 )
 
-// Validate checks a workflow's definition, with no properties. An invalid one is an [*engine.Refusal].
+// Validate checks a definition, with no properties. An invalid one is an [*engine.Refusal].
 func (l Local) Validate(file string, xml []byte) error {
-	if kind := workflows.KindOf(xml); kind != workflows.KindWorkflow && kind != workflows.KindOther {
-		return &engine.Refusal{Err: fmt.Errorf("%s is a %s, and Howdah checks and runs only workflows", file, kind)}
+	var problems workflows.Problems
+	switch workflows.KindOf(xml) {
+	case workflows.KindCoordinator:
+		problems = coord.Validate(file, xml)
+	case workflows.KindBundle:
+		problems = coord.ValidateBundle(file, xml)
+	default:
+		problems = workflows.Validate(file, xml, l.Loader.Catalog.ParseOptions()...)
 	}
-	if err := workflows.Validate(file, xml, l.Loader.Catalog.ParseOptions()...).Err(); err != nil {
+	if err := problems.Err(); err != nil {
 		return &engine.Refusal{Err: err}
 	}
 	return nil

@@ -51,7 +51,7 @@ type Job struct {
 	ExternalID string    `json:"externalId,omitempty"`
 	Status     JobStatus `json:"status"`
 	Run        int       `json:"run,omitempty"`
-	// Parent is the job of a sub-workflow's action, and Root the top of that chain.
+	// Parent is the job of a sub-workflow's action, or a coordinator's run. Root is the top workflow of that chain.
 	Parent string `json:"parent,omitempty"`
 	Root   string `json:"root"`
 	// ParentAttempt is the attempt of the parent's action that this run serves.

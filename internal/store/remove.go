@@ -47,7 +47,7 @@ func (s *Store) tidy(ctx context.Context, work func(*transaction)) error {
 	}
 }
 
-// Expire removes each job that has no parent, together with all its sub-workflows,
+// Expire removes each job that is no sub-workflow, together with all its sub-workflows,
 // if every one of them ended before the given time. The transaction that removes a
 // family checks this, so a rerun either keeps the family or gets [ErrConflict].
 func (s *Store) Expire(ctx context.Context, before time.Time) error {
@@ -57,7 +57,7 @@ func (s *Store) Expire(ctx context.Context, before time.Time) error {
 		return r, err
 	}
 	for roots, err := range batches(ctx, s.db, scan,
-		`SELECT ended_ms, serial FROM jobs WHERE (ended_ms, serial) > (?, ?) AND ended_ms < ? AND parent_id IS NULL ORDER BY ended_ms, serial LIMIT ?`,
+		`SELECT ended_ms, serial FROM jobs WHERE (ended_ms, serial) > (?, ?) AND ended_ms < ? AND (parent_id IS NULL OR instr(parent_id, '@') > 0) ORDER BY ended_ms, serial LIMIT ?`,
 		root{ended: math.MinInt64}, func(r root) []any { return []any{r.ended, r.serial, before.UnixMilli()} }) {
 		if err != nil {
 			return err

@@ -96,7 +96,7 @@ func (c *cli) root() *cobra.Command {
 	}
 	group("Check and run workflows", c.validateCommand(), c.planCommand(), c.testCommand(), c.runCommand(), c.submitCommand())
 	group("Read jobs", c.jobsCommand(), c.statusCommand(), c.logsCommand(), c.historyCommand(), c.alertsCommand())
-	group("Steer a job", c.startCommand(), c.killCommand(), c.suspendCommand(), c.resumeCommand(), c.rerunCommand(), c.restoreCommand())
+	group("Steer a job", c.steeringCommands()...)
 	group("Operate a server", c.serverCommand(), c.monitorCommand(), c.tokenCommand(), c.backupCommand(), c.doctorCommand())
 	explainArguments(root)
 	return root

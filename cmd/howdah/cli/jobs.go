@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,10 +14,12 @@ import (
 	"github.com/howdah-project/howdah/internal/server"
 	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/workflows"
 )
 
 func (c *cli) jobsCommand() *cobra.Command {
 	var page store.Page
+	var kind string
 	terms := url.Values{}
 	cmd := &cobra.Command{
 		Use:   "jobs",
@@ -30,27 +33,16 @@ func (c *cli) jobsCommand() *cobra.Command {
 			if page.Limit < 1 || page.Offset < 0 {
 				return errors.New("--limit takes 1 or more, and --offset 0 or more")
 			}
+			if !slices.Contains(workflows.Kinds(), workflows.Kind(kind)) {
+				return fmt.Errorf("--kind is one of %v, not %q", workflows.Kinds(), kind)
+			}
 			s, err := c.service(cmd.Context())
 			if err != nil {
 				return err
+			} else if kind != string(workflows.KindWorkflow) {
+				return c.listSchedules(cmd.Context(), s, workflows.Kind(kind), filter, page)
 			}
-			list, err := s.Jobs(cmd.Context(), filter, page)
-			if err != nil {
-				return err
-			}
-			if shown := len(list.Workflows); !c.json && shown < list.Total {
-				defer c.say("%d of %d jobs; --limit and --offset show others", shown, list.Total)
-			}
-			return c.result(list, func(out *printer) {
-				out.row("ID", "NAME", "STATUS", "USER", "STARTED", "TIME")
-				for _, job := range list.Workflows {
-					status := string(job.Status)
-					if job.Interrupted {
-						status += " (interrupted)"
-					}
-					out.row(job.ID, job.AppName, status, job.User, clock(job.StartTime.Time), duration(job.Millis))
-				}
-			})
+			return c.listWorkflows(cmd.Context(), s, filter, page)
 		},
 	}
 	flags := cmd.Flags()
@@ -73,10 +65,36 @@ func (c *cli) jobsCommand() *cobra.Command {
 	term("name", "name", one, "only jobs of this application `name`")
 	term("search", "text", one, "only jobs whose name or user holds this `text`")
 	term("since", "startcreatedtime", moment, "only jobs made since this `time`: 2026-01-31T08:00Z, or an age such as 7d, 3h or 30m")
-	offer(cmd, "status", store.JobStatuses...)
+	offer(cmd, "status", store.ScheduleStatuses...)
+	flags.StringVar(&kind, "kind", string(workflows.KindWorkflow), "list the jobs of this `kind`: workflow, coordinator or bundle")
+	offer(cmd, "kind", workflows.Kinds()...)
 	flags.IntVar(&page.Limit, "limit", 50, "how many to show")
 	flags.IntVar(&page.Offset, "offset", 0, "how many to pass over")
 	return cmd
+}
+
+func (c *cli) listWorkflows(ctx context.Context, s service.Service, filter store.Filter, page store.Page) error {
+	list, err := s.Jobs(ctx, filter, page)
+	if err != nil {
+		return err
+	}
+	defer c.sayShown(len(list.Workflows), list.Total)
+	return c.result(list, func(out *printer) {
+		out.row("ID", "NAME", "STATUS", "USER", "STARTED", "TIME")
+		for _, job := range list.Workflows {
+			status := string(job.Status)
+			if job.Interrupted {
+				status += " (interrupted)"
+			}
+			out.row(job.ID, job.AppName, status, job.User, clock(job.StartTime.Time), duration(job.Millis))
+		}
+	})
+}
+
+func (c *cli) sayShown(shown, total int) {
+	if !c.json && shown < total {
+		c.say("%d of %d jobs; --limit and --offset show others", shown, total)
+	}
 }
 
 // jobCall is a call of a command about one job.
@@ -95,7 +113,7 @@ func (c *cli) jobCommand(use, short string, maxArgs int, run func(jobCall) error
 	return &cobra.Command{
 		Use:               use,
 		Short:             short,
-		Long:              short + ".\n\nID is a job's id, or \"" + lastJob + "\" for the newest job.",
+		Long:              short + ".\n\nID is a job's id, or \"" + lastJob + "\" for the newest workflow. ID@N is a coordinator's run.",
 		Args:              cobra.RangeArgs(1, maxArgs),
 		ValidArgsFunction: c.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -131,8 +149,10 @@ func (c *cli) ownerOf(call jobCall) (service.Service, error) {
 	if !ok {
 		return call.Service, nil
 	}
-	if job, err := local.Record(call.ctx, call.id); err != nil || !job.Served {
-		return local, err
+	if !call.scheduled() {
+		if job, err := local.Record(call.ctx, call.id); err != nil || !job.Served {
+			return local, err
+		}
 	}
 	if _, err := server.Find(local.Home); errors.Is(err, server.ErrNoServer) {
 		return local, nil
@@ -152,7 +172,7 @@ func resolveID(ctx context.Context, s service.Service, written string) (string, 
 		return "", fmt.Errorf("%w: none has been run yet", store.ErrNotFound)
 	}
 	job := &list.Workflows[0]
-	for job.ParentID != "" {
+	for job.ParentID != "" && store.KindOf(string(job.ParentID)) == workflows.KindWorkflow {
 		if job, err = s.Job(ctx, string(job.ParentID)); err != nil {
 			return "", err
 		}

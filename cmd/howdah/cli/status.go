@@ -13,7 +13,10 @@ import (
 )
 
 func (c *cli) statusCommand() *cobra.Command {
-	return c.jobCommand("status ID", "Show a job, its actions and every attempt", 1, func(call jobCall) error {
+	return c.jobCommand("status ID", "Show a job, its actions and every attempt, or what a coordinator's runs wait for", 1, func(call jobCall) error {
+		if call.scheduled() {
+			return c.showSchedule(call)
+		}
 		job, err := call.Job(call.ctx, call.id)
 		if err != nil {
 			return err

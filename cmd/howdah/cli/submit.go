@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -25,8 +26,8 @@ func (c *cli) submitCommand() *cobra.Command {
 	var flags submitFlags
 	cmd := &cobra.Command{
 		Use:   "submit [APP]",
-		Short: "Give a workflow to the server, and print the job's id",
-		Long: "Give a workflow to the server, and print the job's id.\n\n" +
+		Short: "Give a workflow, a coordinator or a bundle to the server, and print the job's id",
+		Long: "Give a workflow, a coordinator or a bundle to the server, and print the job's id.\n\n" +
 			"The server is the one at --url, or else this state folder's, or else the one at the\n" +
 			"default address. A local APP is uploaded, unless the server is this state folder's.\n\n" + applicationHelp,
 		Args: cobra.MaximumNArgs(1),
@@ -34,11 +35,11 @@ func (c *cli) submitCommand() *cobra.Command {
 			if cmd.Flags().Changed("as") && flags.as == "" {
 				return errors.New("--as names no user")
 			}
-			submission, err := properties.submission(args, dfs.LocalPath)
+			submission, kind, err := properties.anySubmission(args, dfs.LocalPath)
 			if err != nil {
 				return err
 			}
-			return c.submit(cmd.Context(), submission.Properties, flags)
+			return c.submit(cmd.Context(), kind, submission.Properties, flags)
 		},
 	}
 	properties.register(cmd)
@@ -49,7 +50,11 @@ func (c *cli) submitCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) submit(ctx context.Context, properties workflows.Properties, flags submitFlags) error {
+func (c *cli) submit(ctx context.Context, kind workflows.Kind, properties workflows.Properties, flags submitFlags) error {
+	// A bundle is left to its kick-off time, which a start would override.
+	if flags.noStart && kind != workflows.KindWorkflow {
+		return fmt.Errorf("--no-start is for a workflow; a %s starts by itself, at the time that it names", kind)
+	}
 	to, err := c.remote()
 	if err != nil {
 		return err
@@ -62,10 +67,10 @@ func (c *cli) submit(ctx context.Context, properties workflows.Properties, flags
 		c.say("warning: -D %s does not choose whom a server runs the job as; the token does, or an admin's --as", workflows.UserProperty)
 	}
 	delete(properties, workflows.UserProperty)
-	if err := c.deliver(ctx, to, properties, flags.upload); err != nil {
+	if err := c.deliver(ctx, to, properties, kind.PathProperty(), flags.upload); err != nil {
 		return err
 	}
-	accepted, err := to.Submit(ctx, service.Submission{Properties: properties, Start: !flags.noStart})
+	accepted, err := to.Submit(ctx, service.Submission{Properties: properties, Start: !flags.noStart && kind != workflows.KindBundle})
 	if err != nil {
 		return err
 	}
@@ -78,13 +83,16 @@ func (c *cli) submit(ctx context.Context, properties workflows.Properties, flags
 	if err != nil || !flags.wait {
 		return err
 	}
+	if call := (jobCall{Service: to, ctx: ctx, id: accepted.ID}); call.scheduled() {
+		return c.attendSchedule(call)
+	}
 	return c.attend(ctx, to, accepted.ID, 0, catchInterrupts())
 }
 
 // deliver points the properties at where the server finds a local APP. Another server
 // gets a copy even if it has the same path, since that may hold something else there.
-func (c *cli) deliver(ctx context.Context, to *remote, properties workflows.Properties, upload bool) error {
-	written := properties[workflows.AppPathProperty]
+func (c *cli) deliver(ctx context.Context, to *remote, properties workflows.Properties, key string, upload bool) error {
+	written := properties[key]
 	p, err := dfs.ParsePath(written.Value)
 	if written.Origin != originArgument || err != nil || !p.IsLocal() {
 		return nil //nolint:nilerr // The server says what is wrong with a path that it is to read.
@@ -103,6 +111,6 @@ func (c *cli) deliver(ctx context.Context, to *remote, properties workflows.Prop
 		p = p.Join(file)
 		c.say("Uploaded %s to the server's %s", folder, p.Name)
 	}
-	properties.Set(workflows.AppPathProperty, p.String(), written.Origin)
+	properties.Set(key, p.String(), written.Origin)
 	return nil
 }
