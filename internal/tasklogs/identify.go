@@ -10,7 +10,7 @@ import (
 var (
 	taskAttempt = regexp.MustCompile(`^attempt_\d+_\d+_[mr]_\d+_\d+$`)
 	assignment  = regexp.MustCompile(`Assigned container (container_\w+) to (attempt_\w+)`)
-	transition  = regexp.MustCompile(`(attempt_\w+) TaskAttempt [Tt]ransitioned from \w+ to (SUCCE|FAIL|KILL)`)
+	transition  = regexp.MustCompile(`(attempt_\w+) (?:TaskAttempt Transitioned from|transitioned from state) \w+ to (SUCCE|FAIL|KILL)`)
 	outcomes    = map[string]Status{"SUCCE": Succeeded, "FAIL": Failed, "KILL": Killed}
 )
 

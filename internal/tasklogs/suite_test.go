@@ -54,7 +54,7 @@ func await(t *testing.T, source tasklogs.Source, wanted func(*tasklogs.Listing) 
 		if wanted(listing) {
 			return listing
 		}
-		require.True(t, time.Now().Before(deadline), "it was last %+v", listing)
+		require.True(t, time.Now().Before(deadline) && !archived(listing), "it was last %+v", listing)
 	}
 }
 

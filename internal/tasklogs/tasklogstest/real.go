@@ -39,6 +39,7 @@ func StreamingCommand(t testing.TB, maps, reduces int, script string, options ..
 		shellquote.Join(slices.Concat([]string{
 			"-D", "mapreduce.map.java.opts=" + small, "-D", "mapreduce.reduce.java.opts=" + small, "-D", "yarn.app.mapreduce.am.command-opts=" + small,
 			"-D", "mapreduce.job.maps=1", "-D", fmt.Sprint("mapreduce.job.reduces=", reduces), "-D", "mapreduce.map.speculative=false",
+			"-D", "mapreduce.map.memory.mb=2048", "-D", "mapreduce.reduce.memory.mb=2048", // A JVM that forks counts twice.
 			"-D", "mapreduce.task.io.sort.mb=8", "-D", "mapreduce.job.running.map.limit=3", "-D", "mapreduce.job.reduce.slowstart.completedmaps=1",
 		}, options, []string{"-input", root.Name + "/in", "-output", root.Name + "/out", "-mapper", "sh " + mapper})...)
 }
