@@ -26,7 +26,13 @@ type Courier struct {
 	name    string
 	receive Receiver
 	after   int64
+	// failure is the receiver's last, at failed.
+	failure error
+	failed  time.Time
 }
+
+// retryPause spares a receiver that is down, or refuses, a call at every turn.
+const retryPause = 15 * time.Second
 
 // NewCourier goes on where the last courier of that name stopped. One with no name keeps no checkpoint.
 func NewCourier(ctx context.Context, s *store.Store, name string, receive Receiver) (c *Courier, err error) {
@@ -43,12 +49,16 @@ func NewCourier(ctx context.Context, s *store.Store, name string, receive Receiv
 
 // Deliver passes on all that are waiting.
 func (c *Courier) Deliver(ctx context.Context) error {
+	if time.Since(c.failed) < retryPause {
+		return c.failure
+	}
 	for {
 		batch, err := c.store.AlertsAfter(ctx, c.after, batchSize)
 		if err != nil || len(batch) == 0 {
 			return err
 		}
 		if err := c.receive(ctx, batch); err != nil {
+			c.failure, c.failed = err, time.Now()
 			return err
 		}
 		if c.after = batch[len(batch)-1].Serial; c.name != "" {

@@ -78,14 +78,14 @@ type WatchedAttempt struct {
 	Job, Name, User string
 }
 
-// RunningAttempts returns those of every process.
+// RunningAttempts returns those of every process, less the ones that wait for a launcher.
 func (s *Store) RunningAttempts(ctx context.Context) ([]WatchedAttempt, error) {
 	scan := func(rows *sql.Rows) (a WatchedAttempt, err error) {
 		err = scanRecord(rows, &a.Attempt, &a.Job, &a.Name, &a.User)
 		return a, err
 	}
 	return collect(ctx, s.db, scan, `SELECT a.record, j.id, j.name, j.user_name FROM jobs j CROSS JOIN attempts a ON a.job = j.serial
-		WHERE j.ended_ms IS NULL AND a.record ->> 'status' = ?`, string(AttemptRunning))
+		WHERE j.ended_ms IS NULL AND a.record ->> 'status' = ? AND a.record ->> 'started' IS NOT NULL`, string(AttemptRunning))
 }
 
 // AttemptEvent is a change that an attempt has made, or its end.

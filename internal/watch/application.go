@@ -57,20 +57,28 @@ func (a *application) run(w *watcher, now time.Time) *monitor.Run {
 		Conf: a.conf, Counters: a.counters, Tasks: a.tasks, FailedAttempts: a.failedAttempts, Touches: a.touches,
 	}
 	run.Application, run.Name, run.User = a.ID, a.Name, a.User
-	if a.isLauncher() || a.State != yarn.StateRunning && !a.Ended() {
-		a.pulse.since = time.Time{}
+	if a.isLauncher() {
 		return run
 	}
-	if run.Elapsed = a.Elapsed; !a.Launched.IsZero() {
-		run.Elapsed -= a.Launched.Sub(a.Started)
-	} else if a.Ended() && a.FinalStatus != yarn.Succeeded { // It may never have left the queue.
-		run.Elapsed = 0
-	}
+	run.Elapsed = a.Elapsed - a.queued()
 	// Other frameworks report a constant progress.
-	if a.hasTasks() && !a.Ended() {
+	if a.hasTasks() && a.State == yarn.StateRunning {
 		run.Idle = a.pulse.idle([2]float64{a.Progress, a.work}, now)
+	} else {
+		a.pulse.since = time.Time{}
 	}
 	return run
+}
+
+// queued is the wait for its first master. The history server's times leave that out already.
+func (a *application) queued() time.Duration {
+	switch {
+	case !a.Launched.IsZero():
+		return a.Launched.Sub(a.Started)
+	case a.State == yarn.StateRunning || a.FinalStatus == yarn.Succeeded:
+		return 0
+	}
+	return a.Elapsed
 }
 
 // priority says how pressing a visit is.

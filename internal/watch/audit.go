@@ -63,17 +63,21 @@ func (a *audit) close() {
 
 func inodeOf(info os.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
-func (a *audit) poll(ctx context.Context) error {
-	current, err := os.Stat(a.AuditLog)
-	if err != nil {
-		return err
+// resume returns the checkpoint, which at first is the log's end, and the log as it is now.
+func (a *audit) resume(ctx context.Context) (at auditCheckpoint, current os.FileInfo, err error) {
+	if current, err = os.Stat(a.AuditLog); err != nil {
+		return at, nil, err
 	}
-	// The first time, it begins at the end.
-	at := auditCheckpoint{Inode: inodeOf(current), Offset: current.Size(), Spells: map[string]*spell{}}
+	at = auditCheckpoint{Inode: inodeOf(current), Offset: current.Size(), Spells: map[string]*spell{}}
 	found, err := a.Store.Checkpoint(ctx, auditName, &at)
 	if err == nil && !found {
 		err = a.Store.SaveCheckpoint(auditName, at)
 	}
+	return at, current, err
+}
+
+func (a *audit) poll(ctx context.Context) error {
+	at, current, err := a.resume(ctx)
 	if err == nil && at.Inode != inodeOf(current) {
 		if err = a.drain(ctx, &at, a.rotated(at.Inode)); err == nil {
 			a.close()

@@ -13,6 +13,7 @@ import (
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/launcher"
 )
 
 // cluster watches YARN. At each interval it lists the applications and judges them all;
@@ -175,11 +176,13 @@ func (c *cluster) track(ctx context.Context, report yarn.Application) error {
 		}
 		c.apps[report.ID] = app
 	}
-	if report.Ended() && app.seenEnded.IsZero() {
+	if app.Application = report; app.Ended() && app.seenEnded.IsZero() {
 		app.seenEnded, app.notBefore = time.Now(), time.Time{}
 		app.complete = !app.hasTasks() || c.Jobs.HistoryURL().Host == ""
 	}
-	app.Application = report
+	if slices.Contains(app.Tags, launcher.Tag) && !app.isLauncher() {
+		c.waits.Store(app.ID, queueWait{app.queued(), time.Now()})
+	}
 	return nil
 }
 

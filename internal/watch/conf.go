@@ -2,7 +2,6 @@ package watch
 
 import (
 	"encoding/xml"
-	"maps"
 	"path"
 	"strings"
 
@@ -19,7 +18,7 @@ func (w *watcher) compact(conf map[string]string, secrets secret.Set) func(strin
 	w.baseConf.CompareAndSwap(nil, &conf)
 	base, own := *w.baseConf.Load(), map[string]string{}
 	for _, keys := range []map[string]string{conf, base} {
-		for key := range maps.Keys(keys) {
+		for key := range keys {
 			if conf[key] != base[key] {
 				own[key] = conf[key]
 			}

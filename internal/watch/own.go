@@ -47,10 +47,16 @@ func attemptKey(a store.WatchedAttempt) string {
 
 func attemptSeries(a store.WatchedAttempt) string { return ActionSeries(a.User, a.Name, a.Action) }
 
-func attemptRun(a store.WatchedAttempt, now time.Time) *monitor.Run {
+// runOf leaves out of the attempt's time what the applications that it started have spent in a queue.
+func (o *own) runOf(a store.WatchedAttempt, now time.Time) *monitor.Run {
 	run := &monitor.Run{Subject: monitor.Subject{Job: a.Job, Action: a.Action, Rerun: a.Run, Name: a.Name, User: a.User}, Counters: a.Counters}
 	if !a.Started.IsZero() {
 		run.Elapsed = now.Sub(a.Started)
+	}
+	for _, child := range a.Placement.Children {
+		if wait, ok := o.waits.Load(child); ok {
+			run.Elapsed = max(run.Elapsed-wait.(queueWait).took, 0)
+		}
 	}
 	return run
 }
@@ -84,10 +90,10 @@ func (o *own) readPage(ctx context.Context, at *ownCheckpoint, last int64) error
 	for _, e := range events {
 		key := attemptKey(e.WatchedAttempt)
 		if runs[key] == nil {
-			runs[key], order = attemptRun(e.WatchedAttempt, e.Event.Time), append(order, e.WatchedAttempt)
+			runs[key], order = o.runOf(e.WatchedAttempt, e.Event.Time), append(order, e.WatchedAttempt)
 			runs[key].Deleted = at.Deleted[key]
 		}
-		apply(runs[key], e)
+		o.apply(runs[key], e)
 	}
 	var samples []store.SampledRun
 	histories := map[string][]monitor.Sample{}
@@ -116,11 +122,11 @@ func (o *own) readPage(ctx context.Context, at *ownCheckpoint, last int64) error
 }
 
 // apply adds an event to what is known of its attempt.
-func apply(run *monitor.Run, e store.AttemptEvent) {
+func (o *own) apply(run *monitor.Run, e store.AttemptEvent) {
 	event, how := e.Event, strings.ToLower(string(e.Event.Type))
 	switch {
 	case event.Kind == history.KindAttempt:
-		if run.Ended, run.Elapsed = true, attemptRun(e.WatchedAttempt, e.Ended).Elapsed; event.Code == actions.CodeGuard {
+		if run.Ended, run.Elapsed = true, o.runOf(e.WatchedAttempt, e.Ended).Elapsed; event.Code == actions.CodeGuard {
 			run.Refusal = event.Message
 		}
 		return
@@ -146,10 +152,7 @@ func (o *own) judgeRunning(ctx context.Context) error {
 	}
 	now, running, children := time.Now(), make(map[string]*runningAttempt, len(attempts)), map[any]bool{}
 	for _, a := range attempts {
-		if a.Started.IsZero() {
-			continue
-		}
-		key, run := attemptKey(a), attemptRun(a, now)
+		key, run := attemptKey(a), o.runOf(a, now)
 		known := o.running[key]
 		if known == nil {
 			known = &runningAttempt{fired: fired{}}

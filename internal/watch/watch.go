@@ -56,6 +56,8 @@ type watcher struct {
 	parents sync.Map
 	// deletions has the [monitor.Deletion] that the audit log shows for an application.
 	deletions sync.Map
+	// waits has the [queueWait] of each application that an action has started.
+	waits sync.Map
 	// baseConf is the configuration of the first job that was read.
 	baseConf atomic.Pointer[map[string]string]
 }
@@ -68,21 +70,37 @@ func Run(ctx context.Context, options Options) {
 	sources.Go(func() { Repeat(ctx, w.Logger, "watch Howdah's jobs", w.Interval, newOwn(w).poll) })
 	sources.Go(func() { Repeat(ctx, w.Logger, "remove old alerts", time.Hour, w.expire) })
 	if w.YARN != nil {
-		sources.Go(func() { newCluster(w).run(ctx) })
+		cluster := newCluster(w)
+		_ = cluster.resume(ctx) // Its first poll tries again, and reports.
+		sources.Go(func() { cluster.run(ctx) })
 	}
 	if w.AuditLog != "" {
+		audit := &audit{watcher: w}
+		_, _, _ = audit.resume(ctx) // Likewise.
 		sources.Go(func() {
-			audit := &audit{watcher: w}
 			defer audit.close()
 			Repeat(ctx, w.Logger, "follow the audit log", w.Interval, audit.poll)
 		})
 	}
+	// All that happens from here on is judged, by this process or the next.
+	w.Logger.Info("monitoring", "cluster", w.YARN != nil, "auditLog", w.AuditLog)
 }
 
 // sampleAge lets work that runs once a month gather a history.
 const sampleAge = 400 * 24 * time.Hour
 
+// queueWait is how long an application waited, as it was last seen.
+type queueWait struct {
+	took time.Duration
+	seen time.Time
+}
+
 func (w *watcher) expire(context.Context) error {
+	for id, wait := range w.waits.Range {
+		if time.Since(wait.(queueWait).seen) > 24*time.Hour {
+			w.waits.Delete(id)
+		}
+	}
 	return w.Store.ExpireMonitor(time.Now().Add(-w.Retention), time.Now().Add(-sampleAge))
 }
 

@@ -128,7 +128,6 @@ func (c *cli) startMonitor(ctx context.Context, h home.Home, s *store.Store, log
 				}
 				deliver("send alerts by email", mailer)
 			}
-			logger.Info("monitoring", "cluster", options.YARN != nil, "auditLog", options.AuditLog)
 			watch.Run(ctx, options)
 			return nil
 		})

@@ -61,8 +61,8 @@ func (j *job) application() string {
 	if !j.ended.IsZero() {
 		state, status, ended = "FINISHED", "SUCCEEDED", j.ended.UnixMilli()
 	}
-	return fmt.Sprintf(`{%s"id":"application%s","name":%q,"user":%q,"applicationType":"MAPREDUCE","state":%q,"finalStatus":%q,"progress":50,`+
-		`"startedTime":%d,"launchTime":%d,"finishedTime":%d,"elapsedTime":%d}`, padding(32), j.id, j.Name, j.User, state, status,
+	return fmt.Sprintf(`{%s"id":"application%s","name":%q,"user":%q,"applicationTags":%q,"applicationType":"MAPREDUCE","state":%q,"finalStatus":%q,"progress":50,`+
+		`"startedTime":%d,"launchTime":%d,"finishedTime":%d,"elapsedTime":%d}`, padding(32), j.id, j.Name, j.User, j.Tags, state, status,
 		j.launched.Add(-j.Queued).UnixMilli(), j.launched.UnixMilli(), ended, (j.Queued + j.elapsed()).Milliseconds())
 }
 

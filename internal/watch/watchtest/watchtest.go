@@ -20,8 +20,10 @@ import (
 // Job is a MapReduce job whose maps all start when it is launched.
 type Job struct {
 	Name, User string
-	Conf       map[string]string
-	Maps       []Map
+	// Tags has commas between them.
+	Tags string
+	Conf map[string]string
+	Maps []Map
 	// Queued is how long it has waited, and Age how long it has run since, when it is started.
 	Queued, Age time.Duration
 }
