@@ -30,6 +30,8 @@ type attempt struct {
 	recovered, queued bool
 	// progress is the last that was passed on.
 	progress launcher.Progress
+	// children are the applications that the runner has seen.
+	children []string
 	// uncertain is set while a launcher may be running whose end is not confirmed.
 	// An error then is final: no retry may run beside it.
 	uncertain bool
@@ -178,6 +180,7 @@ func (a *attempt) Waiting(reason string) {
 
 // Place implements [runner.Observer].
 func (a *attempt) Place(ctx context.Context, placement store.Placement) error {
+	a.children = union(a.children, placement.Children)
 	return a.save(ctx, func(record *store.Attempt) {
 		placement.Children = union(record.Placement.Children, placement.Children)
 		if record.Placement = placement; a.node.ExternalID != placement.Application && placement.Application != "" {

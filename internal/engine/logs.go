@@ -48,7 +48,7 @@ func (e *Engine) KeptLogs(job string, attempt *store.Attempt, application string
 // keepChildLogs copies the logs of the attempt's failed children, and records the lines
 // that explain them. It comes before the attempt is settled, so a crash does not skip it.
 func (a *attempt) keepChildLogs(result launcher.Result) {
-	children := union(union(a.record.Placement.Children, a.progress.Children), result.Children)
+	children := union(union(a.record.Placement.Children, a.children), union(a.progress.Children, result.Children))
 	if len(children) == 0 || result.Outcome == launcher.Killed {
 		return
 	}
