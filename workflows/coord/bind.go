@@ -38,14 +38,22 @@ func Bind(file string, data []byte, submission workflows.Submission, env Environ
 	return b.c, append(problems, b.warnings...)
 }
 
-// Validate makes every check that needs no properties and no included file.
+// Validate makes every check that needs no properties and no included file. A
+// definition with a blank start is a template for some tool to fill in, so the values
+// of its attributes and controls get only warnings.
 func Validate(file string, data []byte) workflows.Problems {
 	doc, problems := coordinatorDialect().Read(file, data)
 	if doc == nil {
 		return problems
 	}
 	b := bind(doc, doc.Open(), nil)
-	return append(b.Problems(), b.warnings...)
+	problems = b.Problems()
+	for i := range problems {
+		if problems[i].Code == CodeAttribute && doc.Attribute(doc.Root, "start").Text == "" {
+			problems[i].Severity = workflows.SeverityWarning
+		}
+	}
+	return append(problems, b.warnings...)
 }
 
 // binder builds a coordinator, as far as mistakes and unknown properties allow.

@@ -139,7 +139,8 @@ func (d *dataset) current(t time.Time) (int, bool) {
 // those before the initial one. As in CoordELFunctions, each is one step from the one
 // before, so a monthly range from the 31st stays on the 28th after February.
 func (d *dataset) span(first, last int) ([]time.Time, error) {
-	if last-first >= MaxInstances && last >= MaxInstances || first < -100*MaxInstances {
+	const enoughToDrift = 48 // Monthly steps that surely pass a short February.
+	if first = max(first, -enoughToDrift); last-max(first, 0) >= MaxInstances {
 		return nil, errTooMany
 	}
 	var times []time.Time
