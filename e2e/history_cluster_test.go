@@ -33,11 +33,13 @@ func outline(events []history.Event) (lines []string) {
 
 func TestHistoryReachesTheTaskAttemptsOfAChildJob(t *testing.T) {
 	forRunners(t, "local", func(t *testing.T, w *yarnWorld, _ string) {
-		script := strings.NewReplacer("reduces=0", "reduces=1 -D db.password=hunter2 -D mapreduce.job.name=as-hunter2 -D mapreduce.reduce.java.opts=-XX:TieredStopAtLevel=1").Replace(w.streamingJob())
+		// The containers are large enough for YARN's check of virtual memory, which would add attempts.
+		script := strings.Replace(w.streamingJob(), "reduces=0", "reduces=1 -D mapreduce.map.memory.mb=1024 -D mapreduce.reduce.memory.mb=2048 "+
+			"-D 'mapreduce.reduce.java.opts=-Xmx200m -XX:TieredStopAtLevel=1' -D db.password=hunter2 -D plain=${token} -D mapreduce.job.name=as-hunter2", 1)
 		w.write("mapper.sh", fmt.Sprintf(`cd %s; [ -e tried ] || { touch tried; exit 3; }; echo $$ >mapper; %s; echo reporter:counter:Test,rows,42 >&2; cat`, w.dir, until("go")))
 		w.write("app/workflow.xml", workflowXML("a", actionXML("a", w.shellXML("", script), "end")))
 		w.env = append(w.env, "HOWDAH_HISTORY_DIR="+w.root.Join("done").String())
-		run := w.start("run", "app", "--json")
+		run := w.start("run", "app", "--json", "-D", "token=sesame")
 		w.awaitProcess("mapper")
 		var child string
 		w.eventually("the child shows", func() bool {
@@ -61,7 +63,7 @@ func TestHistoryReachesTheTaskAttemptsOfAChildJob(t *testing.T) {
 			events := parseEvents(t, text)
 			require.Equal(t, want, outline(events))
 			assert.NotContains(t, text, "hunter2")
-			assert.Equal(t, []string{child, "as-****", "****"}, []string{events[0].HadoopJob, events[0].Name, events[1].Config["db.password"]})
+			assert.Equal(t, []string{child, "as-****", "****", "****"}, []string{events[0].HadoopJob, events[0].Name, events[1].Config["db.password"], events[1].Config["plain"]})
 			assert.NotContains(t, events[1].Config, "io.file.buffer.size", "it is one of Hadoop's defaults")
 			assert.Contains(t, events[5].Message, "subprocess failed with code 3")
 			assert.Positive(t, events[7].Millis)

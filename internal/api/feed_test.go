@@ -31,7 +31,7 @@ func (c caller) subscribe(query string) *history.SSEReader {
 	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodGet, c.URL+"/howdah/v1/events"+query, nil)
 	require.NoError(c.t, err)
 	request.Header = c.header
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // The cleanup does.
+	response, err := http.DefaultClient.Do(request)
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { response.Body.Close() })
 	require.Equal(c.t, http.StatusOK, response.StatusCode)

@@ -99,8 +99,12 @@ func detailsOf(app yarn.Application) mapreduce.Details {
 	}
 }
 
-// User returns who submitted the job.
-func (j *Job) User() string { return j.details.User }
+// Application returns the ResourceManager's view. Of one that it has forgotten, there are only the ID and the User.
+func (j *Job) Application() yarn.Application {
+	app := j.source.Application
+	app.User = cmp.Or(app.User, j.details.User)
+	return app
+}
 
 // Events yields what has happened so far: the job's start, each task with its attempts,
 // and the job's end. For a job that has ended, the order is the same at each call. The
@@ -139,7 +143,7 @@ func (j *Job) Events(ctx context.Context, kind history.Kind, secrets secret.Set)
 				end.Counters, missing = history.Counters(totals), j.tasks(ctx, tell)
 			}
 		}
-		if missing != nil && !(j.source.Live() && errors.Is(missing, mapreduce.ErrNoReport)) { // It has ended since it was opened.
+		if justEnded := j.source.Live() && errors.Is(missing, mapreduce.ErrNoReport); missing != nil && !justEnded {
 			tell(history.Event{Type: history.Incomplete, Time: cmp.Or(end.Time, time.Now()), Outcome: history.Outcome{Message: j.explain(ctx, missing)}})
 		}
 		if d.Finished > 0 {
@@ -151,7 +155,7 @@ func (j *Job) Events(ctx context.Context, kind history.Kind, secrets secret.Set)
 func (j *Job) explain(ctx context.Context, missing error) string {
 	switch {
 	case j.source.Application.State == yarn.StateKilled && errors.Is(missing, mapreduce.ErrNoReport):
-		missing = errors.New("Hadoop keeps none for a job that was killed through YARN") //nolint:staticcheck // It is a name.
+		missing = errors.New("none are kept for a job that was killed through YARN")
 	case ctx.Err() != nil:
 		missing = context.Cause(ctx)
 	}

@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/howdah-project/howdah/history"
 	"github.com/howdah-project/howdah/internal/auth"
 	"github.com/howdah-project/howdah/internal/chronicle"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
+	"github.com/howdah-project/howdah/internal/hadoop/yarn"
+	"github.com/howdah-project/howdah/internal/secret"
 	"github.com/howdah-project/howdah/internal/store"
+	"github.com/howdah-project/howdah/launcher"
 )
 
 // Feed implements [Service].
@@ -35,13 +39,17 @@ func (l Local) Feed(ctx context.Context, q *store.FeedQuery) iter.Seq2[history.E
 // Its events are numbered afresh at each call, and keep their numbers once it has ended.
 func (l Local) hadoopHistory(ctx context.Context, id string, after int64) iter.Seq2[history.Event, error] {
 	return func(yield func(history.Event, error) bool) {
+		var secrets secret.Set
 		job, err := l.openOnYARN(ctx, id)
+		if err == nil {
+			secrets, err = l.startersSecrets(ctx, job.Application())
+		}
 		if err != nil {
 			yield(history.Event{}, err)
 			return
 		}
 		var seq int64
-		for event := range job.Events(ctx, history.KindJob, nil) {
+		for event := range job.Events(ctx, history.KindJob, secrets) {
 			seq++
 			if event.Seq = seq; seq > after && !yield(event, nil) {
 				return
@@ -64,8 +72,31 @@ func (l Local) openOnYARN(ctx context.Context, id string) (*chronicle.Job, error
 	} else if err != nil {
 		return nil, err
 	}
-	if l.Caller.MayUse(&store.Job{User: job.User()}) != nil {
+	if l.Caller.MayUse(&store.Job{User: job.Application().User}) != nil {
 		return nil, fmt.Errorf("%s is %w for %s, which only its own user and admins may read", l.Caller.User, auth.ErrNotYours, id)
 	}
 	return job, nil
+}
+
+// startersSecrets returns those of the workflow job that started an application, if one
+// did. The application may have them under names that do not give them away.
+func (l Local) startersSecrets(ctx context.Context, app yarn.Application) (secret.Set, error) {
+	if app.State != "" && !slices.Contains(app.Tags, launcher.Tag) {
+		return nil, nil
+	}
+	var snapshot *store.Snapshot
+	job, err := l.Store.ByApplication(ctx, app.ID, app.User)
+	if err == nil {
+		snapshot, err = l.Store.Snapshot(ctx, job.ID)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	secrets := snapshot.Input.Secrets
+	for _, attempt := range snapshot.Attempts {
+		secrets = secrets.Plus(attempt.Secrets...)
+	}
+	return secrets, nil
 }
