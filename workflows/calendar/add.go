@@ -85,7 +85,8 @@ func StartOf(t time.Time, unit Unit) time.Time {
 	day := t.Day()
 	if unit == Week {
 		day -= int(t.Weekday())
-	} else if unit == Month {
+	}
+	if unit == Month {
 		day = 1
 	}
 	return byWall(t.Year(), t.Month(), day, 0, 0, t.Location())

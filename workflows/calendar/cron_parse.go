@@ -161,7 +161,7 @@ func parseWeekday(text string) (dayTest, error) {
 	case text == "L":
 		day = "SAT"
 	case (counted || strings.Contains(text, "L")) && strings.ContainsAny(text, ",-/"):
-		return nil, errors.New("L and # go with a single day of the week; remove the others")
+		return nil, errors.New("only a single day of the week can take L or #; remove the others")
 	case counted:
 		n, err := field{"number after #", 1, 5, ""}.value(written)
 		if err != nil {

@@ -9,6 +9,8 @@ import (
 )
 
 // javaZones are the names that Java has beside those of the tz database, or gives another meaning.
+//
+//nolint:misspell // ECT is one of them.
 var javaZones = map[string]string{
 	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
 	"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare",

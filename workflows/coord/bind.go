@@ -138,7 +138,7 @@ func (b *binder) schedule(doc *workflows.Document) {
 	}
 	if _, err := strconv.Atoi(every.text); err == nil {
 		c.Frequency = Frequency{every.text, string(every.unit)}
-		c.Series, _ = b.interval(at, every, c.Start.In(cmp.Or(c.Zone, time.UTC)))
+		c.Series = b.interval(at, every, c.Start.In(cmp.Or(c.Zone, time.UTC)))
 		return
 	}
 	cron, err := calendar.ParseCron(every.text, c.Start.In(c.processing))
@@ -167,16 +167,16 @@ func (b *binder) period(s workflows.Source, where place) (period, bool) {
 	return period{text, b.every.unit, b.every.fromEnd}, known
 }
 
-func (b *binder) interval(at workflows.Place, every period, start time.Time) (calendar.Interval, bool) {
+func (b *binder) interval(at workflows.Place, every period, start time.Time) calendar.Interval {
 	count, err := strconv.ParseInt(every.text, 10, 32)
 	if err != nil || count < 1 {
 		b.Fail(at, CodeAttribute, "the frequency is %.60q; write a whole number of minutes above 0, or a function such as ${coord:days(1)}", every.text)
-		return calendar.Interval{}, false
+		return calendar.Interval{}
 	}
 	if every.fromEnd {
 		start = calendar.EndOf(start, every.unit)
 	}
-	return calendar.Interval{Start: start, Count: int(count), Unit: every.unit}, true
+	return calendar.Interval{Start: start, Count: int(count), Unit: every.unit}
 }
 
 func (b *binder) controls(doc *workflows.Document, e *etree.Element) {

@@ -60,12 +60,12 @@ func TestValidateNeedsNoPropertiesOrIncludes(t *testing.T) {
 	open := replace(definition("<datasets><include>shared.xml</include></datasets><input-events>"+listed("A", "current(-days)")+"</input-events>", "dataIn('A')"),
 		"2024-01-10T00:00Z", "${start}", "UTC", "${zone}")
 	assert.Empty(t, coord.Validate("c.xml", []byte(open)))
-	assert.ErrorContains(t, coord.Validate("c.xml", []byte(replace(open, "${zone}", "PDT"))).Err(), "E1003")
-	assert.ErrorContains(t, coord.Validate("c.xml", []byte(replace(open, "'A'", "'B'"))).Err(), "E1004")
+	require.ErrorContains(t, coord.Validate("c.xml", []byte(replace(open, "${zone}", "PDT"))).Err(), "E1003")
+	require.ErrorContains(t, coord.Validate("c.xml", []byte(replace(open, "'A'", "'B'"))).Err(), "E1004")
 
 	template := []byte(replace(open, "${start}", ""))
 	problems := coord.Validate("c.xml", template)
-	assert.NoError(t, problems.Err())
+	require.NoError(t, problems.Err())
 	assert.Len(t, problems.Warnings(), 1)
 }
 

@@ -104,7 +104,7 @@ func (b *binder) dataset(doc *workflows.Document, e *etree.Element) *dataset {
 	}
 	zone, _ := parsed(b, "timezone", doc.Attribute(e, "timezone"), inAttribute, calendar.LoadZone)
 	if known {
-		d.Interval, _ = b.interval(d.at, every, initial.In(cmp.Or(zone, time.UTC)))
+		d.Interval = b.interval(d.at, every, initial.In(cmp.Or(zone, time.UTC)))
 	}
 	d.template = b.text(doc.Text(e, "uri-template"), inTemplate)
 	b.partial = b.partial || d.template.Pending

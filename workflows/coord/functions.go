@@ -48,21 +48,21 @@ var functions = map[string]function{
 	"coord:tzOffset":     {inInstance, 0, ofRun(zoneOffset)},
 
 	"coord:dateOffset": {withDates | inInitial, 3, func(x *context, a *arguments) (el.Value, error) {
-		return x.date(calendar.Add(a.time(0).In(x.c.processing), a.number(1), a.unit(2))), nil
+		return x.date(calendar.Add(a.date().In(x.c.processing), a.number(1), a.unit(2))), nil
 	}},
 	"coord:dateTzOffset": {withDates | inInitial, 2, func(x *context, a *arguments) (el.Value, error) {
 		zone, err := calendar.LoadZone(a.String(1))
 		if err != nil {
 			return nil, err
 		}
-		return x.date(calendar.Relabel(a.time(0).In(zone), x.c.processing)), nil
+		return x.date(calendar.Relabel(a.date().In(zone), x.c.processing)), nil
 	}},
 	"coord:formatTime": {withDates, 2, func(x *context, a *arguments) (el.Value, error) {
-		text, err := calendar.Format(a.time(0).In(x.c.processing), a.String(1))
+		text, err := calendar.Format(a.date().In(x.c.processing), a.String(1))
 		return prepare.Plain(text), err
 	}},
 	"coord:epochTime": {withDates, 2, func(_ *context, a *arguments) (el.Value, error) {
-		count := a.time(0).Unix()
+		count := a.date().Unix()
 		if strings.EqualFold(a.String(1), "true") {
 			count *= 1000
 		}
@@ -127,8 +127,9 @@ func (a *arguments) number(i int) int {
 	return int(f)
 }
 
-func (a *arguments) time(i int) time.Time {
-	t, err := parseTime(a.String(i))
+// date reads the first argument.
+func (a *arguments) date() time.Time {
+	t, err := parseTime(a.String(0))
 	a.fail(err)
 	return t
 }

@@ -146,7 +146,7 @@ func (x *context) between(from, to *arguments) (times []time.Time, searches []se
 		start := calendar.StartOf(x.run.Nominal.In(d.Start.Location()), unit)
 		times, err = x.since(calendar.Add(start, from.number(0)+1, unit), to.number(0))
 	case from.name == "absolute" && to.name == "current":
-		times, err = x.since(from.time(0), to.number(0))
+		times, err = x.since(from.date(), to.number(0))
 	case same && from.name == "offset":
 		times, err = x.within(x.shifted(from), x.shifted(to))
 	case !same || !slices.Contains([]string{"current", "latest", "future"}, from.name):
