@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/howdah-project/howdah/dfs"
 	"github.com/howdah-project/howdah/internal/app"
