@@ -53,13 +53,10 @@ func (r *JSONReader) Read() (Event, error) {
 func (r *JSONReader) Torn() bool { return len(bytes.TrimSpace(r.lines.partial)) > 0 }
 
 func decode(text []byte, line int) (event Event, err error) {
-	// The event's strings share one copy of the line, which spares an allocation for each.
-	rest, err := fastjson.Parse(bytes.Clone(text), &event, fastjson.DontCopyString|fastjson.DontMatchCaseInsensitiveStructFields)
-	if !bytes.HasPrefix(text, []byte("{")) || err == nil && len(rest) > 0 {
-		err = errors.New("it is not one JSON object")
+	if !bytes.HasPrefix(text, []byte("{")) {
+		err = errors.New("it is not a JSON object")
+	} else if err = fastjson.Unmarshal(text, &event); err == nil {
+		return event, nil
 	}
-	if err != nil {
-		return Event{}, fmt.Errorf("line %d is not a history event: %w", line, err)
-	}
-	return event, nil
+	return Event{}, fmt.Errorf("line %d is not a history event: %w", line, err)
 }
