@@ -69,7 +69,10 @@ func (a *Application) telling(container, name string) (found []string) {
 	}
 	defer log.Close()
 	complaints := slices.Contains([]string{"stderr", "prelaunch.err", "debugout"}, streamOf(name))
-	for data := range lines(log) {
+	for data, err := range lines(log) {
+		if err != nil {
+			break
+		}
 		line := strings.TrimRight(string(data), "\r\n")
 		if strings.TrimSpace(line) != "" && !stackFrame.MatchString(line) && !routine.MatchString(line) && (complaints || trouble.MatchString(line)) {
 			found = append(found[max(0, len(found)-excerptLines+1):], line)

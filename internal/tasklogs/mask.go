@@ -57,10 +57,10 @@ func (m *masker) Read(p []byte) (int, error) {
 }
 
 func (m *masker) fill(size int) {
-	held, n := len(m.raw), 0
+	held := len(m.raw)
 	m.raw = slices.Grow(m.raw, size+1)
-	n, m.err = m.ReadCloser.Read(m.raw[held:cap(m.raw)])
-	m.raw = m.raw[:held+n]
+	n, err := m.ReadCloser.Read(m.raw[held:cap(m.raw)])
+	m.raw, m.err = m.raw[:held+n], err
 	m.shown = append(m.shown, m.raw[held:]...)
 	for _, value := range m.secrets {
 		for at := 0; ; at++ {

@@ -4,6 +4,7 @@ package tasklogstest
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -103,9 +104,7 @@ func (c *Cluster) Put(app *App, change ...func()) {
 			tasks[app.taskOf(attempt)] = append(tasks[app.taskOf(attempt)], i)
 		}
 	}
-	for task, attempts := range tasks {
-		c.tasks[task] = attempts
-	}
+	maps.Copy(c.tasks, tasks)
 }
 
 func (a *App) taskOf(attempt Attempt) string {
