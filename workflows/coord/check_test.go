@@ -66,7 +66,7 @@ func TestWaitHoldsAnOrUntilItIsOver(t *testing.T) {
 
 	readiness, err = c.Check(run, having("/b/10"), coord.CheckOptions{Now: over})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"/b/10", ""}, values(t, c, run, readiness.Inputs))
+	assert.Equal(t, []string{"/b/10", "${coord:dataIn('y')}"}, values(t, c, run, readiness.Inputs))
 }
 
 func TestWhatIsMissing(t *testing.T) {

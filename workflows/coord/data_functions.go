@@ -47,6 +47,10 @@ func readEvent(what string, declared []string, events []Event, a *arguments, rea
 	if i < 0 || len(events[i].Unresolved) > 0 {
 		return el.Unknown{}, nil
 	}
+	if events[i].Unused {
+		// As in Oozie, the workflow gets the call as text, so its variable is still defined.
+		return prepare.Plain("${coord:" + a.name + "('" + strings.Join(a.texts(), "', '") + "')}"), nil
+	}
 	if len(events[i].URIs) == 0 {
 		return nil, nil
 	}

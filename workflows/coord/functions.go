@@ -117,6 +117,14 @@ func (a *arguments) fail(err error) {
 	}
 }
 
+func (a *arguments) texts() []string {
+	texts := make([]string, len(a.Args))
+	for i := range texts {
+		texts[i] = a.String(i)
+	}
+	return texts
+}
+
 // number cuts off a fraction, and takes nothing as 0, as Java's expressions do.
 func (a *arguments) number(i int) int {
 	f, err := strconv.ParseFloat(strings.TrimSpace(a.String(i)), 64)

@@ -20,11 +20,7 @@ const instanceSeparator = "#"
 // echo gives a call back as text, with its arguments evaluated. That is the value of
 // an end of a range, and of an instance that has to be looked for.
 func echo(_ *context, a *arguments) (el.Value, error) {
-	texts := make([]string, len(a.Args))
-	for i := range texts {
-		texts[i] = a.String(i)
-	}
-	return prepare.Plain("coord:" + a.name + "(" + strings.Join(texts, ", ") + ")"), nil
+	return prepare.Plain("coord:" + a.name + "(" + strings.Join(a.texts(), ", ") + ")"), nil
 }
 
 var echoed = regexp.MustCompile(`^coord:(\w+)\((.*)\)$`)

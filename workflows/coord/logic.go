@@ -235,14 +235,14 @@ func (k *checker) judge(name string, found Event, whole bool, least, wait int) o
 	return outcome{met, found}
 }
 
-// settle gives no instances to what the input logic did not need.
+// settle marks what the input logic did not need.
 func (k *checker) settle() {
-	for i := range k.Inputs {
-		k.Inputs[i].Unresolved = nil
+	for i, e := range k.Inputs {
+		k.Inputs[i].Unresolved, k.Inputs[i].Unused = nil, len(e.Unresolved) > 0
 	}
 	for _, name := range k.c.logic.names() {
 		if !slices.ContainsFunc(k.Inputs, func(e Event) bool { return e.Name == name }) {
-			k.Inputs = append(k.Inputs, Event{Name: name})
+			k.Inputs = append(k.Inputs, Event{Name: name, Unused: true})
 		}
 	}
 }

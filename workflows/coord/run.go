@@ -29,6 +29,8 @@ type Event struct {
 	DoneFlag string `json:"doneFlag,omitempty"`
 	// Unresolved has the calls of latest and future that are still to be looked for.
 	Unresolved []string `json:"unresolved,omitempty"`
+	// Unused marks a search or a named condition that the input logic did without.
+	Unused bool `json:"unused,omitempty"`
 	// NoCleanup keeps an output when its run is run again.
 	NoCleanup bool `json:"noCleanup,omitempty"`
 	// Holes are by the index of a URI in which an expression gave no text.
