@@ -64,9 +64,19 @@ func describeHive2(action *workflows.Resolved, p *Program) error {
 	if hive.Password != "" {
 		p.Secrets = append(p.Secrets, hive.Password)
 	}
-	p.Generated[passwordFile], p.FailureCode = cmp.Or(hive.Password, "DUMMY"), CodeLauncher
-	connection := []string{"-u", hive.JDBCURL, "-n", p.Conf["user.name"], "-w", passwordFile, "-d", "org.apache.hive.jdbc.HiveDriver"}
-	return p.runTool(hiveTool("Beeline", "hive2", "beeline", "hive-beeline*.jar"), "org.apache.hive.beeline.BeeLine", "", append(connection, args...)...)
+	p.FailureCode = CodeLauncher
+	login := []string{"-u", hive.JDBCURL, "-n", p.Conf["user.name"]}
+	// Beeline reads only the first password file, and in Oozie the action's own wins over <password>.
+	if !slices.ContainsFunc(hive.Arguments, namesPasswordFile) {
+		login, p.Generated[passwordFile] = append(login, "-w", passwordFile), cmp.Or(hive.Password, "DUMMY")
+	}
+	args = slices.Concat(login, []string{"-d", "org.apache.hive.jdbc.HiveDriver"}, args)
+	return p.runTool(hiveTool("Beeline", "hive2", "beeline", "hive-beeline*.jar"), "org.apache.hive.beeline.BeeLine", "", args...)
+}
+
+func namesPasswordFile(arg string) bool {
+	option, _, _ := strings.Cut(arg, "=")
+	return option == "-w" || option == "--password-file"
 }
 
 // stageHive2 passes on the tags and the oozie.* properties. As in Oozie, no other

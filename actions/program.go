@@ -32,6 +32,8 @@ type Program struct {
 	LauncherEnv []string `json:"launcherEnv,omitempty"`
 	// Resources appear in the working folder.
 	Resources []Resource `json:"resources,omitempty"`
+	// LibPaths are the action's own folders of libraries. Each attempt adds their files to Resources.
+	LibPaths []dfs.Path `json:"libPaths,omitempty"`
 	// ShareLib adds to them, if the action uses one. Generated are files to write there, by name.
 	ShareLib  *ShareLib         `json:"shareLib,omitempty"`
 	Generated map[string]string `json:"generated,omitempty"`
@@ -114,6 +116,9 @@ func newProgram(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Progra
 			return nil, fmt.Errorf("%s: %w", uberJarProperty, err)
 		}
 		p.Conf[uberJarProperty] = jar.String()
+	}
+	if err := p.locateLibPaths(job, nameNode); err != nil && !action.Pending {
+		return nil, err
 	}
 	p.LauncherEnv = launcherEnv(p.Conf)
 	return p, p.addResources(withScript(action.Body), job, nameNode)

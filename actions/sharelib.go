@@ -91,10 +91,7 @@ func (p *Program) SharedLibraries(ctx context.Context, files dfs.Resolver) ([]Sh
 	if err != nil {
 		return nil, err
 	}
-	taken := map[string]bool{ConfFile: true}
-	for _, r := range p.Resources {
-		taken[r.Name] = true
-	}
+	taken := p.takenNames()
 	var libraries []SharedLibrary
 	for _, name := range p.ShareLib.Names {
 		library, err := version.Library(ctx, name)

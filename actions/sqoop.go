@@ -48,6 +48,9 @@ func isSqoopPassword(option string) bool {
 	return slices.Contains([]string{"--password", "-password", "--meta-password"}, option)
 }
 
+// sqoopSQLOptions are those whose value is SQL.
+var sqoopSQLOptions = []string{"--query", "-e", "--where", "--boundary-query"}
+
 // sqoopWord is a quoted phrase that holds a space, or else all up to the next space.
 // A quote that stands alone before the next option is a value, as in --enclosed-by ".
 var sqoopWord = regexp.MustCompile(`(?:"((?:[^" ]+ | +(?:[^" -]|$))[^"]*| +)"|'((?:[^' ]+ | +(?:[^' -]|$))[^']*| +)')(?: |$)|[^ ]+`)
@@ -70,11 +73,14 @@ func splitSqoopCommand(command string) []string {
 func stageSqoop(s *Stage) error {
 	var args []string
 	for i, arg := range s.Args {
-		if s.Secrets.Hide(arg) == arg && !slices.Contains(s.Program.Secrets, arg) {
+		isSecret := s.Secrets.Hide(arg) != arg || slices.Contains(s.Program.Secrets, arg)
+		// No options file can hold a line break. A query may well have one, and a table named like the password.
+		multiline := strings.ContainsAny(arg, "\r\n")
+		if !isSecret || multiline && i > 0 && slices.Contains(sqoopSQLOptions, s.Args[i-1]) {
 			args = append(args, arg)
 			continue
 		}
-		if strings.ContainsAny(arg, "\r\n") {
+		if multiline {
 			return errors.New("an argument holds both a secret and a line break, so it cannot be kept off the command line; write it on one line")
 		}
 		name := fmt.Sprintf("howdah-option-%d", i)

@@ -195,6 +195,39 @@ func TestPasswordsStayOffTheCommandLine(t *testing.T) {
 	}
 }
 
+func TestBeelineGetsOnlyTheActionsOwnPasswordFile(t *testing.T) {
+	for _, own := range []string{"-w|mine", "--password-file|mine", "--password-file=mine"} {
+		arguments := "<argument>" + strings.ReplaceAll(own, "|", "</argument><argument>") + "</argument>"
+		program := describeTool(t, toolXML("hive2", `<jdbc-url>u</jdbc-url><query>q</query>`+arguments))
+		assert.Equal(t, "-u|u|-n|"+dfstest.User+"|-d|org.apache.hive.jdbc.HiveDriver|-f|howdah-query.hql|"+own, strings.Join(program.Args, "|"))
+	}
+}
+
+func TestDistCpGetsItsKeysFromAFile(t *testing.T) {
+	kit := echoKit(t, dfstest.Tree{sharedRoot + "distcp/hadoop-distcp-3.jar": ""})
+	text := strings.Join(printed(t, kit, toolXML("distcp",
+		`<arg>-Dfs.s3a.secret.key=sesame</arg><arg>-D</arg><arg>a=b</arg><arg>-D</arg><arg>fs.s3a.access.key=k=1</arg><arg>-Dc=d</arg><arg>/a</arg><arg>/b</arg>`)), "|")
+	assert.Contains(t, text, "DistCp|arg -conf|arg howdah-distcp.xml|arg -D|arg a=b|arg -Dc=d|arg /a|arg /b|")
+	assert.Regexp(t, `fs.s3a.access.key</name>[| ]*<value>k=1<.*fs.s3a.secret.key</name>[| ]*<value>\*{4}<`, text)
+}
+
+func TestASqoopQueryOfSeveralLinesMayNameThePassword(t *testing.T) {
+	kit := echoKit(t, dfstest.Tree{sharedRoot + "sqoop/sqoop-1.jar": ""})
+	lines := printed(t, kit, toolXML("sqoop", "<arg>eval</arg><arg>--password</arg><arg>sales</arg><arg>--query</arg><arg>select 1\nfrom sales.t</arg>"))
+	assert.Contains(t, strings.Join(lines, "|"), "arg --password|arg --options-file|arg howdah-option-2|arg --query|arg select 1|from ****.t|")
+}
+
+func TestAnActionsOwnLibPathComesBetweenItsFilesAndTheShareLib(t *testing.T) {
+	kit := echoKit(t, dfstest.Tree{
+		"/app/own.jar": "file", "/libs/own.jar": "", "/libs/guava.jar": "", "/libs/sub/deep.jar": "", "/one/driver.jar": "",
+		sharedRoot + "sqoop/sqoop-1.jar": "", sharedRoot + "sqoop/guava.jar": "",
+	})
+	libPath := propertyXML("oozie.launcher.oozie.libpath", "/libs, /absent,,/one/driver.jar")
+	text := strings.Join(printed(t, kit, toolXML("sqoop", libPath+`<command>version</command><file>own.jar</file>`)), "|")
+	assert.Contains(t, text, "|own.jar|guava.jar|driver.jar|.sharelib/0/sqoop/sqoop-1.jar|")
+	assert.Regexp(t, `<value>[^,<]+/app/own.jar#own.jar,[^,]+/libs/guava.jar#guava.jar,[^,]+/one/driver.jar#driver.jar,[^,]+#sqoop-1.jar<`, text)
+}
+
 func TestASandboxRefusesTools(t *testing.T) {
 	site := actions.Site{Sandbox: "/sandbox"}
 	require.ErrorContains(t, describeTool(t, `<map-reduce/>`).CheckSite(site), "MapReduce would reach the real cluster")

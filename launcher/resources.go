@@ -36,10 +36,23 @@ func (a *attempt) fetchFiles(ctx context.Context) error {
 	if err := a.patiently(ctx, func() error { return os.MkdirAll(a.workDir, folderMode) }); err != nil {
 		return err
 	}
+	if err := a.addLibraries(ctx); err != nil {
+		return &actions.Error{Code: actions.CodeIO, Err: err}
+	}
 	if err := a.fetchResources(ctx); err != nil {
 		return err
 	}
 	return a.setUp(ctx)
+}
+
+// addLibraries makes resources of the files in the action's own folders of libraries.
+func (a *attempt) addLibraries(ctx context.Context) error {
+	program := a.spec.Main
+	return a.patiently(ctx, func() error {
+		libraries, err := program.Libraries(ctx, a.Cluster.Files)
+		program.Resources = append(program.Resources, libraries...)
+		return err
+	})
 }
 
 func (a *attempt) fetchResources(ctx context.Context) error {

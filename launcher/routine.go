@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -21,12 +20,7 @@ import (
 func (a *attempt) runRoutine(ctx context.Context) error {
 	out := output{attempt: a, captured: head{limit: a.spec.Main.CaptureLimit}}
 	var readers sync.WaitGroup
-	pipeTo := func(read func(io.Reader)) *io.PipeWriter {
-		r, w := io.Pipe()
-		readers.Go(func() { read(r) })
-		return w
-	}
-	stdout, stderr := pipeTo(out.readStdout), pipeTo(out.readStderr)
+	stdout, stderr := pipeTo(&readers, out.readStdout), pipeTo(&readers, out.readStderr)
 	env := a.environment("")
 	env["PATH"] = os.Getenv("PATH") // Without the current folder, which may be a stranger's.
 	err := a.Catalog.Run(ctx, actions.Call{
