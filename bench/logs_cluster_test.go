@@ -5,6 +5,8 @@ package bench
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,10 +32,15 @@ func BenchmarkLogsAgainstYARN(b *testing.B) {
 		return err == nil && !moving
 	}, time.Minute, time.Second)
 	timed(b, howdah(b, home, "logs", id)) // The history server parses a job once.
+	// This is what yarn logs runs, less the shell script.
+	java := filepath.Join(os.Getenv("JAVA_HOME"), "bin", "java")
+	classpath, err := exec.Command("hadoop", "classpath").Output()
+	require.NoError(b, err)
 	var ours, theirs []time.Duration
 	for b.Loop() {
 		ours = append(ours, timed(b, howdah(b, home, "logs", id)))
-		theirs = append(theirs, timed(b, exec.Command("yarn", "logs", "-applicationId", id, "-log_files", "stdout", "stderr", "syslog")))
+		theirs = append(theirs, timed(b, exec.Command(java, "-cp", strings.TrimSpace(string(classpath)),
+			"org.apache.hadoop.yarn.client.cli.LogsCLI", "-applicationId", id, "-log_files", "stdout", "stderr", "syslog")))
 	}
 	b.ReportMetric(millis(median(ours)), "howdah-ms")
 	b.ReportMetric(millis(median(theirs)), "yarn-ms")
