@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/workflows"
 	"github.com/howdah-project/howdah/workflows/calendar"
@@ -117,12 +118,18 @@ func (c *coordinator) skipLate(next *alarm) {
 
 // startReady fills the places that the concurrency leaves.
 func (c *coordinator) startReady() {
+	taken := c.Runs[store.RunSubmitted] + c.Runs[store.RunRunning]
+	for _, r := range c.runs {
+		if r.Status == store.RunSuspended && r.Order == string(engine.Resume) {
+			taken++
+		}
+	}
 	runs := slices.All(c.runs)
 	if c.Execution == coord.LIFO {
 		runs = slices.Backward(c.runs)
 	}
 	for _, r := range runs {
-		if c.Concurrency >= 0 && c.Runs[store.RunSubmitted]+c.Runs[store.RunRunning] >= c.Concurrency {
+		if c.Concurrency >= 0 && taken >= c.Concurrency {
 			return
 		}
 		if r.Status == store.RunReady {
@@ -130,6 +137,7 @@ func (c *coordinator) startReady() {
 				r.Workflow, r.WorkflowRun = c.scheduler.engine.NewID(workflows.KindWorkflow), 0
 			}
 			c.move(r, store.RunSubmitted)
+			taken++
 			c.poke() // There may be room for another run now.
 		}
 	}

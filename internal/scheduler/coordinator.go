@@ -69,6 +69,25 @@ func (c *coordinator) tell(news func()) {
 	}
 }
 
+// report is tell at the end of work that was done outside the lock. It calls release even if the news is lost.
+func (c *coordinator) report(release, news func()) {
+	if c.scheduler.ctx.Err() != nil {
+		return // The work was cut short, and the next server does it again.
+	}
+	told := false
+	c.tell(func() {
+		told = true
+		release()
+		news()
+	})
+	if !told {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		release()
+		c.poke()
+	}
+}
+
 // do runs f and all that is due, commits, and then acts.
 func (c *coordinator) do(f func() error) error {
 	c.mu.Lock()
@@ -243,7 +262,7 @@ func (c *coordinator) sumUp() (over bool) {
 	c.runs = slices.DeleteFunc(c.runs, func(r *run) bool { return r.Status.Ended() })
 	over = len(c.runs) == 0 && !c.HasMore()
 	switch {
-	case c.Ending != nil && (over || c.Ending.Status != store.JobKilled || !slices.ContainsFunc(c.runs, isRerun)):
+	case c.Ending != nil && (over || !c.Revived):
 		c.Status = c.Ending.Status
 	case over:
 		c.Status = verdict(c.Runs[store.RunSucceeded]+c.Runs[store.RunSkipped], c.Runs[store.RunKilled], c.Runs[store.RunFailed], c.Runs[store.RunTimedOut])
@@ -258,9 +277,6 @@ func (c *coordinator) sumUp() (over bool) {
 	}
 	return over
 }
-
-// isRerun is for the runs that make a killed coordinator run again.
-func isRerun(r *run) bool { return r.Reruns > 0 && r.Order == "" }
 
 // verdict is the status of a job whose parts have all ended, from how many have ended in each way.
 func verdict(succeeded, killed, failed, other int) store.JobStatus {

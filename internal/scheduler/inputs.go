@@ -68,21 +68,13 @@ func (c *coordinator) runChecks(p *program, revision int, checks []*check) {
 	for _, k := range checks {
 		k.look(c, p, revision)
 	}
-	if c.scheduler.ctx.Err() == nil {
-		c.tell(func() {
-			for _, k := range checks {
-				if r := c.find(k.Number); r == k.of && r.Status == store.RunWaiting && c.program == p {
-					c.settle(r, k)
-				}
+	c.report(func() { c.checking = false }, func() {
+		for _, k := range checks {
+			if r := c.find(k.Number); r == k.of && r.Status == store.RunWaiting && c.program == p {
+				c.settle(r, k)
 			}
-			c.checking = false
-		})
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.state == nil { // The news was lost.
-		c.checking = false
-	}
+		}
+	})
 }
 
 func (k *check) look(c *coordinator, p *program, revision int) {

@@ -21,7 +21,7 @@ const (
 	lookupLimit = 30 * time.Second
 	lookupWidth = 8
 	// lookupGrace is how long an answer is remembered after it has run out.
-	lookupGrace = 10 * time.Second
+	lookupGrace = maxPause
 	// Up to fewLookups are all repeated when any job has moved, but no more often than each nudgePause.
 	fewLookups = 256
 	nudgePause = 400 * time.Millisecond

@@ -22,6 +22,7 @@ func (o Order) cleansUp() bool { return !o.NoCleanUp && !o.FailedOnly }
 
 // rerun sends a run that has ended back to wait for its inputs. Its workflow was last in the given run.
 func (c *coordinator) rerun(r *run, order Order, workflowRun int) {
+	c.Revived = true
 	c.requeue(r)
 	r.Reruns, r.Queued, r.Journal = r.Reruns+1, c.now, driver.Journal{}
 	r.CleanUp, r.FailedOnly, r.WorkflowRun = order.cleansUp(), order.FailedOnly && r.Workflow != "", workflowRun+1

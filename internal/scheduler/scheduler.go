@@ -84,11 +84,7 @@ func New(ctx context.Context, e *engine.Engine, now func() time.Time) (*Schedule
 // Run keeps time until ctx ends, and returns once all that it has begun has stopped.
 func (s *Scheduler) Run(ctx context.Context) {
 	defer s.work.Wait()
-	context.AfterFunc(ctx, func() {
-		s.mu.Lock() // So that nothing is spawned once the wait has begun.
-		defer s.mu.Unlock()
-		s.stop()
-	})
+	context.AfterFunc(ctx, s.halt)
 	ticker := time.NewTicker(tickInterval)
 	defer ticker.Stop()
 	for {
@@ -99,6 +95,13 @@ func (s *Scheduler) Run(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// halt takes the lock, so that nothing is spawned once the wait for work has begun.
+func (s *Scheduler) halt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stop()
 }
 
 // spawn runs f unless the scheduler has stopped.

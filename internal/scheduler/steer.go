@@ -152,7 +152,7 @@ func (c *coordinator) obey(order Order) {
 	case engine.Resume:
 		c.Suspended, event.Type = false, history.Resumed
 	case engine.Kill:
-		c.Suspended, c.Ending, event.Type = false, &store.Ending{Status: store.JobKilled, By: order.By}, eventKilled
+		c.Suspended, c.Revived, c.Ending, event.Type = false, false, &store.Ending{Status: store.JobKilled, By: order.By}, eventKilled
 	}
 	c.emit(event)
 	for _, r := range c.runs {

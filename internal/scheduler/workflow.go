@@ -51,22 +51,13 @@ type visit struct {
 func (v *visit) run() {
 	c := v.coordinator
 	job, err := v.reach()
-	if c.scheduler.ctx.Err() != nil {
-		return
-	}
-	c.tell(func() {
-		delete(c.attended, v.Number)
+	c.report(func() { delete(c.attended, v.Number) }, func() {
 		if r := c.find(v.Number); r != nil && err != nil {
 			c.stumble(r, err)
 		} else if r != nil {
 			c.follow(r, job, v.Order)
 		}
 	})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.state == nil { // The news was lost.
-		delete(c.attended, v.Number)
-	}
 }
 
 // reach returns the workflow, once it has been started and has had its order.
@@ -192,6 +183,7 @@ func (c *coordinator) notice(number int, job *store.Job) error {
 	if err == nil && record.Workflow == job.ID && record.WorkflowRun < job.Run {
 		r := c.admit(*record)
 		r.WorkflowRun, r.Reruns, r.Code, r.Message, r.stale = job.Run, r.Reruns+1, "", "", true
+		c.Revived = true
 		c.move(r, store.RunRunning)
 		c.emitFor(r, history.Event{Type: history.Rerun})
 	}

@@ -88,8 +88,10 @@ type Schedule struct {
 	Runs map[RunStatus]int `json:"runs,omitempty"`
 
 	Suspended bool `json:"suspended,omitempty"`
-	// Ending is set by an operator, or by a schedule that cannot be followed. No more runs are made.
+	// Ending is set by an operator. No more runs are made.
 	Ending *Ending `json:"ending,omitempty"`
+	// Revived says that a run has been rerun since the last kill.
+	Revived bool `json:"revived,omitempty"`
 }
 
 // OpenTo is [Job.OpenTo].
