@@ -86,16 +86,13 @@ func (v *Evaluator) Configuration(settings []Setting, words Words) Properties {
 }
 
 // Child returns the submission of a job that this one starts: all of its properties
-// with own on top, and no application's path but the child's.
+// with own and the child's path on top.
 func (s *Scope) Child(own Properties, kind Kind, path Property) Submission {
 	properties := maps.Clone(s.job.Properties)
 	if properties == nil {
 		properties = Properties{}
 	}
 	properties.overlay(own)
-	for _, other := range Kinds() {
-		delete(properties, other.PathProperty())
-	}
 	properties[kind.PathProperty()] = path
 	return Submission{Properties: properties, Site: s.Site()}
 }

@@ -120,7 +120,7 @@ func TestWorkflowOfARun(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{
 		"user.name": "ada", "text": "<x/> &amp;", "v0": "job@1", "v1": "/a//10", "v2": "<x/> &amp;", "v3": "kept", "v4": "site's k",
-		workflows.AppPathProperty: "/app", coord.NominalTimeProperty: "1704844800000",
+		workflows.CoordinatorPathProperty: "/coordinator", workflows.AppPathProperty: "/app", coord.NominalTimeProperty: "1704844800000",
 	}, maps.Collect(s.Properties.All()))
 	assert.Len(t, run.Outputs[0].Paths()[0].Holes, 1, "a guard must see the gap in the output")
 	assert.Len(t, s.Properties["v1"].Holes, 1, "and in the workflow's own deletes")
@@ -153,7 +153,8 @@ func TestBundle(t *testing.T) {
 	assert.Equal(t, nominal, b.KickOff)
 	require.Len(t, b.Coordinators, 1)
 	assert.True(t, b.Coordinators[0].Critical)
-	assert.Equal(t, map[string]string{"user.name": "ada", "a.b": "x", "on": "false", "root": "/r/own", workflows.CoordinatorPathProperty: "/r/one"},
+	assert.Equal(t, map[string]string{"user.name": "ada", "a.b": "x", "on": "false", "root": "/r/own",
+		workflows.BundlePathProperty: "/bundle", workflows.CoordinatorPathProperty: "/r/one"},
 		maps.Collect(b.Coordinators[0].Submission.Properties.All()))
 	assert.Empty(t, coord.ValidateBundle("bundle.xml", []byte(xml)))
 
