@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,7 +161,8 @@ func (l Local) Rehearse(ctx context.Context, properties workflows.Properties) (s
 // Steer implements [Scheduling]. What runs a job's code again, or brings in new code, takes the rights of a rerun.
 func (l Local) Steer(ctx context.Context, id string, order scheduler.Order) (*view.Steered, error) {
 	if store.KindOf(id) == workflows.KindWorkflow {
-		return nil, &engine.Refusal{Err: fmt.Errorf("%s is not the id of a coordinator or a bundle, which ends in -C or -B", id)}
+		_, err := l.Record(ctx, id)
+		return nil, cmp.Or[error](err, &engine.Refusal{Err: fmt.Errorf("%s is a workflow, and this is for a coordinator or a bundle", id)})
 	}
 	schedule, input, err := l.scheduleInput(ctx, id)
 	if err != nil {
