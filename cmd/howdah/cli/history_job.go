@@ -17,6 +17,9 @@ func readJobHistory(ctx context.Context, s service.Service, id string, out event
 	if _, onYARN := mapreduce.ApplicationID(id); onYARN {
 		return readHadoopHistory(ctx, s, id, out)
 	}
+	if call := (jobCall{Service: s, ctx: ctx, id: id}); call.scheduled() {
+		return readScheduleHistory(call, out)
+	}
 	query := &store.FeedQuery{Job: id}
 	ended := make(chan error, 1)
 	if id == "" {
