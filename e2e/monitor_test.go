@@ -58,6 +58,22 @@ func (w *world) awaitAlert(watcher *command, rule, id string) monitor.Alert {
 	return alerts[len(alerts)-1]
 }
 
+// awaitCounted waits until the metrics at url have a critical alert of the rule.
+func (w *world) awaitCounted(url, token, rule string) {
+	w.t.Helper()
+	counted := regexp.MustCompile(`howdah_alerts_total{rule="` + rule + `",severity="critical"} [1-9]`)
+	w.eventually(rule+" is counted", func() bool {
+		request, err := http.NewRequestWithContext(w.t.Context(), http.MethodGet, url, nil)
+		require.NoError(w.t, err)
+		request.Header.Set("Authorization", "Bearer "+token)
+		reply, err := http.DefaultClient.Do(request)
+		require.NoError(w.t, err)
+		defer reply.Body.Close()
+		body, _ := io.ReadAll(reply.Body)
+		return counted.Match(body)
+	})
+}
+
 // assertNoRepeats allows each alert once for each severity.
 func assertNoRepeats(t *testing.T, alerts []monitor.Alert) {
 	t.Helper()
@@ -69,11 +85,11 @@ func assertNoRepeats(t *testing.T, alerts []monitor.Alert) {
 	}
 }
 
-// watchedCluster runs two jobs of one name, each with four maps. The second reads from
+// watchedCluster runs two jobs of one name, each with two maps. The second reads from
 // secret, and has a map with a hundred times the records, which hangs until it is released.
 type watchedCluster struct {
 	confDir, secret string
-	// patience is longer than the healthy job goes without progress, or one of its maps is behind the others.
+	// patience is longer than the healthy job goes without progress, or one of its maps is behind the other.
 	patience      time.Duration
 	runHealthy    func() (id string)
 	startTroubled func() (id string, release func())
@@ -87,7 +103,7 @@ monitor:
   interval: %s
   confidential: {marks: [{path: %s, allow: [auditor]}]}
   slow: {min-runs: 1, ratio: 1.2, excess: 100ms}
-  skew: {ratio: 1.5, excess: %s}
+  skew: {min-tasks: 1, ratio: 1.5, excess: %s}
   stuck: {after: %[4]s}`, c.confDir, max(c.patience/20, 100*time.Millisecond), c.secret, c.patience)
 	up, down := newWorld(t), newWorld(t)
 	up.write("howdah.yaml", settings)
@@ -135,7 +151,7 @@ func TestRulesOnAReplayedCluster(t *testing.T) {
 		confDir: cluster.ConfDir, secret: "/data/secret", patience: time.Second,
 		runHealthy: func() string {
 			id := cluster.Run(watchtest.Job{
-				Name: watchedJob, User: "ada", Queued: time.Hour, Age: small.Takes, Maps: []watchtest.Map{small, small, small, small},
+				Name: watchedJob, User: "ada", Queued: time.Hour, Age: small.Takes, Maps: []watchtest.Map{small, small},
 				Conf: map[string]string{"mapreduce.input.fileinputformat.inputdir": "hdfs://nn/data/secret-not"},
 			})
 			cluster.Finish(id)
@@ -144,7 +160,7 @@ func TestRulesOnAReplayedCluster(t *testing.T) {
 		startTroubled: func() (string, func()) {
 			cluster.FailOver()
 			id := cluster.Run(watchtest.Job{
-				Name: watchedJob, User: "ada", Maps: []watchtest.Map{{Takes: watchtest.Forever, Records: 1000}, small, small, small},
+				Name: watchedJob, User: "ada", Maps: []watchtest.Map{{Takes: watchtest.Forever, Records: 1000}, small},
 				Conf: map[string]string{"mapreduce.input.fileinputformat.inputdir": "hdfs://nn/data/open,hdfs://nn/data/secret/2026"},
 			})
 			return id, func() { cluster.Finish(id); cluster.Forget(id) }
@@ -180,7 +196,7 @@ monitor:
 	}
 	const both = `<delete path="/data/a"/><delete path="/data/b"/>`
 	rules(true)
-	watcher := w.startMonitor()
+	watcher := w.startMonitor("--metrics-listen", "127.0.0.1:0")
 	w.fill("box/data/secret", 1)
 	w.fill("box/data/a", 11)
 	w.fill("box/data/b", 11)
@@ -209,6 +225,7 @@ monitor:
 	assert.NoDirExists(t, w.path("box/data/a"))
 	w.awaitAlert(watcher, "confidential", id)
 	assert.Equal(t, monitor.Critical, w.awaitAlert(watcher, "mass-delete", id).Severity)
+	w.awaitCounted(regexp.MustCompile(`http://\S+/metrics`).FindString(watcher.stderr.String()), "", "mass-delete")
 }
 
 func TestAServerDeliversAlertsOnItsOwnActions(t *testing.T) {
@@ -243,17 +260,7 @@ monitor: {interval: 100ms, email: [ops@example.com], slow: {min-runs: 1, excess:
 			return d.Recipients[0] == "ops@example.com" && strings.Contains(d.Data, "critical stuck alert on "+id)
 		})
 	})
-	counted := regexp.MustCompile(`howdah_alerts_total{rule="stuck",severity="critical"} [1-9]`)
-	w.eventually("it is counted", func() bool {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, strings.Replace(s.url, "/oozie", "/metrics", 1), nil)
-		require.NoError(t, err)
-		request.Header.Set("Authorization", "Bearer "+s.token)
-		reply, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		defer reply.Body.Close()
-		body, _ := io.ReadAll(reply.Body)
-		return counted.Match(body)
-	})
+	w.awaitCounted(strings.Replace(s.url, "/oozie", "/metrics", 1), s.token, "stuck")
 
 	through := func(token string) *world { return w.withVariables("HOWDAH_URL="+s.url, "HOWDAH_TOKEN="+token) }
 	owner := through(s.token).alerts(id)[0].User

@@ -33,7 +33,8 @@ func (m MassDelete) Check(run *Run) []Finding {
 	if deleted == (Deletion{}) {
 		return refusals(m, run)
 	}
-	severity, why, evidence := Critical, "", Evidence{}
+	var why string
+	severity, evidence := Critical, Evidence{}
 	switch usual, runs := usualDeletion(run.Earlier); {
 	case m.Files > 0 && deleted.Files > m.Files:
 		why, evidence["limitFiles"] = "over the limit of "+humanize.Comma(m.Files)+" files", strconv.FormatInt(m.Files, 10)

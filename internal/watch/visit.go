@@ -70,7 +70,7 @@ func (c *cluster) dispatch(ctx context.Context) {
 func (c *cluster) absorb(ctx context.Context, v *visit) error {
 	app, now := v.app, time.Now()
 	if app.busy = false; ctx.Err() != nil || c.apps[app.ID] != app {
-		return nil
+		return ctx.Err()
 	}
 	app.report, app.visited = v.report, v.began
 	app.notBefore = now.Add(c.Interval * time.Duration(len(app.tasks)/tasksPerInterval))
