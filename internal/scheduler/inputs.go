@@ -39,7 +39,9 @@ func (c *coordinator) checkInputs(next *alarm) {
 		}
 		var due alarm
 		for _, l := range r.absent {
-			due.set(l.due(c.now))
+			if due.set(l.due(c.now)); l.exists.Load() { // Another run has found it.
+				due.set(c.now)
+			}
 		}
 		deadline := c.Deadline(&r.Run)
 		// In an outage a run outlasts its deadline, and goes by the pauses of its look-ups.

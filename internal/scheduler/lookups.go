@@ -51,14 +51,14 @@ type lookup struct {
 	lookupKey
 	// next is when the answer runs out, in Unix milliseconds. wakes counts the times that it was cut short.
 	next, wakes atomic.Int64
+	exists      atomic.Bool
 	// waiters is guarded by the mutex of lookups.
 	waiters []*coordinator
 
-	mu     sync.Mutex
-	tick   int64
-	pause  time.Duration
-	exists bool
-	err    error
+	mu    sync.Mutex
+	tick  int64
+	pause time.Duration
+	err   error
 }
 
 func newLookups(now func() time.Time) *lookups {
@@ -79,7 +79,7 @@ func (ls *lookups) ask(ctx context.Context, c *coordinator, p *program, uri stri
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := ls.now(); l.tick >= fresh && l.due(now).After(now) {
-		return l, l.exists, l.err
+		return l, l.exists.Load(), l.err
 	}
 	gate <- struct{}{}
 	defer func() { <-gate }()
@@ -90,14 +90,19 @@ func (ls *lookups) ask(ctx context.Context, c *coordinator, p *program, uri stri
 	}
 	wakes := l.wakes.Load()
 	l.tick = ls.ticks.Load()
-	l.exists, l.err = p.exists(ctx, uri)
-	if l.pause = min(max(2*l.pause, firstPause), maxPause); l.exists {
+	exists, err := p.exists(ctx, uri)
+	if l.err = err; l.exists.Swap(exists) != exists {
+		ls.mu.Lock()
+		l.tellWaiters()
+		ls.mu.Unlock()
+	}
+	if l.pause = min(max(2*l.pause, firstPause), maxPause); exists {
 		l.pause = firstPause
 	}
 	if l.next.Store(ls.now().Add(l.pause).UnixMilli()); l.wakes.Load() != wakes {
 		l.next.Store(ls.now().UnixMilli())
 	}
-	return l, l.exists, l.err
+	return l, l.exists.Load(), l.err
 }
 
 func (ls *lookups) enter(key lookupKey, waiter *coordinator) (*lookup, chan struct{}) {
@@ -130,6 +135,10 @@ func nameOf(uri string) string {
 func (l *lookup) wake(now time.Time) {
 	l.wakes.Add(1)
 	l.next.Store(min(l.next.Load(), now.UnixMilli()))
+	l.tellWaiters()
+}
+
+func (l *lookup) tellWaiters() {
 	for _, c := range l.waiters {
 		c.poke()
 	}
