@@ -195,6 +195,12 @@ func TestPasswordsStayOffTheCommandLine(t *testing.T) {
 	}
 }
 
+func TestSecretsAmongSparksJavaOptionsAreKnown(t *testing.T) {
+	program := describeTool(t, toolXML("spark", `<master>local</master><name>n</name><jar>j</jar>`+
+		`<spark-opts>--conf "spark.executor.extraJavaOptions=-Dapi.key=first -Dplain=shown" --driver-java-options -Xmx1g -Dauth.token=second</spark-opts>`))
+	assert.ElementsMatch(t, []string{"first", "second"}, program.Secrets)
+}
+
 func TestBeelineGetsOnlyTheActionsOwnPasswordFile(t *testing.T) {
 	for _, own := range []string{"-w|mine", "--password-file|mine", "--password-file=mine"} {
 		arguments := "<argument>" + strings.ReplaceAll(own, "|", "</argument><argument>") + "</argument>"
