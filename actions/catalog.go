@@ -109,7 +109,7 @@ func (w *Work) Light() bool {
 
 // Job is what an action's work takes from its job.
 type Job struct {
-	ID, User string
+	ID, Name, User string
 	// AppDir is the folder that holds the definition.
 	AppDir dfs.Path
 	// DefaultFS is the name node of an action that has none.
@@ -122,6 +122,8 @@ type Job struct {
 	NoVirtualLimit bool
 	// ShareLib is the setting that names the sharelib, or empty.
 	ShareLib string
+	// SiteLibraries are oozie-site.xml's choices from it.
+	SiteLibraries workflows.Properties
 }
 
 // Work describes any action but a sub-workflow. Its error is an [*Error].

@@ -39,7 +39,7 @@ func describeMapReduce(action *workflows.Resolved, p *Program) error {
 	}
 	p.setDefault("mapred.mapper.new-api", "false")
 	p.setDefault("mapred.reducer.new-api", "false")
-	p.setDefault("mapred.job.name", fmt.Sprintf("oozie:action:T=map-reduce:A=%s:ID=%s", action.Action.Name, p.Conf["oozie.job.id"]))
+	p.setDefault("mapred.job.name", fmt.Sprintf("oozie:action:T=map-reduce:W=%s:A=%s:ID=%s", p.appName, action.Action.Name, p.Conf["oozie.job.id"]))
 	p.Children, p.FailureCode = Children{Expected: true, Await: true, MustSucceed: true, CountersCode: "MR002"}, CodeLauncher
 	return p.runTool(tool, "org.apache.hadoop.mapred.JobClient", "", "-submit", jobFile)
 }

@@ -20,6 +20,9 @@ const DefaultCaptureLimit = 1 << 20
 // Program describes an action's main step. It holds nothing that depends on the
 // machine that will run it.
 type Program struct {
+	// appName is known only while the program is described.
+	appName string
+
 	// Exec is a bare name, sought in the working folder and then on the PATH. A
 	// program has one of Exec, JVM and Routine.
 	Exec    string   `json:"exec,omitempty"`
@@ -83,7 +86,7 @@ type Resource struct {
 const ConfFile = "action.xml"
 
 func newProgram(action *workflows.Resolved, job Job, nameNode dfs.Path) (*Program, error) {
-	p := &Program{Conf: maps.Collect(action.Configuration.All()), CaptureLimit: DefaultCaptureLimit}
+	p := &Program{appName: job.Name, Conf: maps.Collect(action.Configuration.All()), CaptureLimit: DefaultCaptureLimit}
 	for name, property := range job.Properties {
 		if _, own := p.Conf[name]; !own && strings.HasPrefix(name, "oozie.launcher.") {
 			p.Conf[name] = property.Value

@@ -35,10 +35,10 @@ func ShareLibRoot(setting string, conf workflows.Properties, defaultFS dfs.Path)
 	return root.Qualify(defaultFS), nil
 }
 
-// selectShareLib follows Oozie's SharelibResolver: the action's properties win over the job's.
+// selectShareLib follows Oozie's SharelibResolver: the action's properties win over the job's, and those over the site's.
 func (p *Program) selectShareLib(action *workflows.Resolved, job Job) (err error) {
 	first := func(keys ...string) string {
-		for _, layer := range []workflows.Properties{action.Configuration, job.Properties} {
+		for _, layer := range []workflows.Properties{action.Configuration, job.Properties, job.SiteLibraries} {
 			for _, key := range keys {
 				if value := strings.TrimSpace(layer.Get(key)); value != "" {
 					return value

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,9 +23,6 @@ var sparkTool = &Tool{
 	Home: "SPARK_HOME", Command: "spark-submit", Folders: []string{"jars"}, ConfDir: "SPARK_CONF_DIR",
 }
 
-// systemProperty is one of the Java options in a value such as that of spark.driver.extraJavaOptions.
-var systemProperty = regexp.MustCompile(`\B-D[\w.-]+=[^\s"']+`)
-
 // describeSpark gives spark-submit's command line, with each option as one word: --name=value.
 func describeSpark(action *workflows.Resolved, p *Program) error {
 	spark := action.Body.(*workflows.Spark)
@@ -38,7 +34,7 @@ func describeSpark(action *workflows.Resolved, p *Program) error {
 	own = slices.DeleteFunc(own, func(o sparkOption) bool { return o.value == "" })
 	for _, option := range append(own, splitSparkOptions(spark.Options)...) {
 		args = append(args, joinList("=", option.name, option.value))
-		p.Secrets = secret.Set(p.Secrets).WithCommand(append(systemProperty.FindAllString(option.value, -1), option.value))
+		p.Secrets = secret.Set(p.Secrets).WithCommand([]string{option.value})
 	}
 	return p.runTool(sparkTool, "org.apache.spark.deploy.SparkSubmit", "", slices.Concat(args, []string{spark.Jar}, spark.Arguments)...)
 }

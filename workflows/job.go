@@ -32,6 +32,8 @@ type Site struct {
 	ResourceManager string `json:"resourceManager,omitempty"`
 	// Configuration is the weakest layer of each type; [AnyType] lies under all.
 	Configuration map[ActionType]Properties `json:"configuration,omitempty"`
+	// Libraries holds the site's choices from the sharelib, which a job's properties override.
+	Libraries Properties `json:"libraries,omitempty"`
 	// Retry, if set, is what an action's own retry attributes are laid over.
 	Retry *Retry `json:"retry,omitempty"`
 	// SkipForkJoin turns the fork and join rules off for every job.

@@ -69,7 +69,7 @@ func (a *App) ActionJob(id string) actions.Job {
 	policy := a.loader.Policy
 	policy.Protected = union(a.Protected, policy.Protected)
 	return actions.Job{
-		ID: id, User: a.Site.User, AppDir: a.Dir(), DefaultFS: a.DefaultFS(),
+		ID: id, Name: a.Secrets.Hide(a.Name), SiteLibraries: a.Submission.Site.Libraries, User: a.Site.User, AppDir: a.Dir(), DefaultFS: a.DefaultFS(),
 		Libraries: a.Libraries, Properties: a.Properties, Policy: policy, OnYARN: a.Site.OnYARN(), ShareLib: a.Site.ShareLib,
 		NoVirtualLimit: strings.EqualFold(strings.TrimSpace(a.Cluster.Conf["yarn.nodemanager.vmem-check-enabled"]), "false"),
 	}

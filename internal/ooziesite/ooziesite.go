@@ -72,6 +72,7 @@ func Load(file string) (*Settings, error) {
 	if r.take(shareLibKey) != "" {
 		r.giveEveryAction(shareLibKey)
 	}
+	r.readLibraries()
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -177,5 +178,16 @@ func (r *reader) readTimeZone() {
 func (r *reader) giveEveryAction(key string) {
 	if r.Site.Configuration[workflows.AnyType].Get(key) == "" {
 		r.defaultsOf(workflows.AnyType).Set(key, r.conf.First(key), r.properties[key].Origin)
+	}
+}
+
+func (r *reader) readLibraries() {
+	for key, property := range r.properties {
+		if key == "oozie.use.system.libpath" || strings.HasPrefix(key, "oozie.action.sharelib.for.") {
+			if r.Site.Libraries == nil {
+				r.Site.Libraries = workflows.Properties{}
+			}
+			r.Site.Libraries.Set(key, r.take(key), property.Origin)
+		}
 	}
 }

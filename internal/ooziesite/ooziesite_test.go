@@ -121,3 +121,11 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	_, err = load(t, nil, values{"action-conf/java.xml": "<configuration>"})
 	require.ErrorContains(t, err, "java.xml:1")
 }
+
+func TestASitesChoiceOfLibraries(t *testing.T) {
+	want := values{"oozie.use.system.libpath": "true", "oozie.action.sharelib.for.spark": "spark3"}
+	s, err := load(t, want, nil)
+	require.NoError(t, err)
+	assert.Equal(t, want, maps.Collect(s.Site.Libraries.All()))
+	assert.Empty(t, s.Ignored)
+}

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/howdah-project/howdah/actions"
 	"github.com/howdah-project/howdah/driver"
@@ -113,7 +114,8 @@ func (n *Node) describe(ctx context.Context, a *app.App, stop app.Stop, options 
 	n.NameNode = secrets.Hide(work.NameNode.String())
 	if work.Main != nil {
 		n.Command, n.Env = hideEach(secrets, work.Main.Summary()), hideEach(secrets, work.Main.Env)
-		for _, file := range work.Main.Resources {
+		libraries, _ := work.Main.Libraries(ctx, a.Cluster.Files) // A folder that cannot be read yet may be by then.
+		for _, file := range slices.Concat(work.Main.Resources, libraries) {
 			file.Name, file.Source = secrets.Hide(file.Name), file.Source.WithName(secrets.Hide(file.Source.Name))
 			n.Files = append(n.Files, file)
 		}

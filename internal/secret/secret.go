@@ -23,6 +23,8 @@ var (
 	secretName = regexp.MustCompile(`pass(word|wd|phrase)|secret|(^|[^a-z])(pass|pwd?)$|pwd$|token$|credentials?$|(access|api|account|private)[._-]?key`)
 	// pointerName ends the name of a property that only says where a secret is kept.
 	pointerName = regexp.MustCompile(`(file|path|dir|alias|provider|class)$`)
+	// nestedOption is a JVM's option within another's value.
+	nestedOption = regexp.MustCompile(`\B-D([^\s=]+)=([^\s'"]+)`)
 	// embedded finds a password or token in a URL, a JDBC string or a command line.
 	embedded = regexp.MustCompile(`(?i)(?:(?:password|passwd|pwd|secret|[?&](?:access_|api_)?(?:token|key))=|--password\s+)([^\s;&'"]+)|://[^/:@\s]+:([^/@\s]+)@|https?://([^/:@\s]{12,})@`)
 )
@@ -70,6 +72,11 @@ func (s Set) WithCommand(words []string) Set {
 			name, value, _ := strings.Cut(word, "=")
 			if !yield(previous, word) || !strings.Contains(name, " ") && !yield(name, value) {
 				return
+			}
+			for _, option := range nestedOption.FindAllStringSubmatch(word, -1) {
+				if !yield(option[1], option[2]) {
+					return
+				}
 			}
 			if previous = ""; strings.HasPrefix(word, "-") && name == word {
 				previous = word

@@ -49,3 +49,7 @@ func TestAStreamIsMaskedHoweverItIsCut(t *testing.T) {
 		require.Equal(t, s.Hide(string(text)), got.String(), "%s", text)
 	}
 }
+
+func TestASecretWithinAnOption(t *testing.T) {
+	assert.Equal(t, secret.Set{"hunter22"}, secret.Set{}.WithCommand([]string{"OPTS=-Xmx1g -Dapi.key=hunter22 -Dday=monday"}))
+}

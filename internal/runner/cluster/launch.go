@@ -129,11 +129,12 @@ func (f *fleet) containerFiles(ctx context.Context, e *errand) (map[string]yarn.
 	if e.Work.Main == nil {
 		return files, nil
 	}
+	own, ownErr := e.Work.Main.Libraries(ctx, f.cluster.Files)
 	shared, err := e.Work.Main.SharedResources(ctx, f.cluster.Files)
-	if outage.Is(err) { // Any other fault is for the launcher to report.
+	if err = errors.Join(ownErr, err); outage.Is(err) { // Any other fault is for the launcher to report.
 		return nil, err
 	}
-	for _, r := range slices.Concat(e.Work.Main.Resources, shared) {
+	for _, r := range slices.Concat(e.Work.Main.Resources, own, shared) {
 		// The launcher fetches what the node cannot supply, and reports what is missing.
 		if r.Source.IsLocal() || !yarn.Literal(r.Source.Name) || r.Archive && !launcher.Unpacks(r.Source.Name) {
 			continue
