@@ -93,8 +93,10 @@ func (c *call) showRun(show string) error {
 
 func (c *call) showScheduleLog(id, run string, wanted func(history.Event) bool) error {
 	spans, err := c.scope()
-	if err != nil || len(spans) == 0 {
-		return cmp.Or(err, c.showLog(id, run, wanted))
+	if err != nil {
+		return err
+	} else if len(spans) == 0 {
+		return c.showLog(id, run, wanted)
 	}
 	coordinator, err := c.Coordinator(c.ctx, id, store.RunFilter{Spans: spans}, store.Page{Limit: MaxPage})
 	if err != nil {

@@ -198,4 +198,8 @@ func TestABundleIsItsCoordinators(t *testing.T) {
 		_, err := w.store.Schedule(t.Context(), id)
 		require.ErrorIs(t, err, store.ErrNotFound)
 	}
+	require.NoError(t, w.store.Expire(t.Context(), time.Now().Add(time.Hour)))
+	_, left, err := w.store.Jobs(t.Context(), store.Filter{}, store.Page{})
+	require.NoError(t, err)
+	assert.Zero(t, left, "the workflows of runs expire too")
 }
