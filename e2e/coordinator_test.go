@@ -51,9 +51,9 @@ func (w *world) coordinator(id string) (c view.Coordinator) {
 	return c
 }
 
-func (w *world) awaitRuns(id string, status store.RunStatus, n int) {
+func (w *world) awaitSuccesses(id string, n int) {
 	w.t.Helper()
-	w.eventually(fmt.Sprint(n, " runs are ", status), func() bool { return w.coordinator(id).Runs[status] == n })
+	w.eventually(fmt.Sprint(n, " runs have succeeded"), func() bool { return w.coordinator(id).Runs[store.RunSucceeded] == n })
 }
 
 func TestOperatingACoordinator(t *testing.T) {
@@ -61,7 +61,7 @@ func TestOperatingACoordinator(t *testing.T) {
 	w := newWorld(t).withDaily("04", "01", "28")
 	s := w.startAPI()
 	id := w.printed("submit", "daily")
-	w.awaitRuns(id, store.RunSucceeded, 1)
+	w.awaitSuccesses(id, 1)
 	assert.Contains(t, w.printed("status", id), "run 2 waits for its inputs, with no timeout\n  missing file://"+w.path("in/02/_SUCCESS"))
 	assert.Regexp(t, id+` +daily +RUNNING .* every 1 day .* 2 WAITING, 1 SUCCEEDED`, w.printed("jobs", "--kind", "coordinator", "--url", s.url))
 	assert.Contains(t, w.printed("status", "last"), id+"@1")
@@ -79,7 +79,7 @@ func TestOperatingACoordinator(t *testing.T) {
 
 	w.write("producer/workflow.xml", workflowXML("a", actionXML("a", w.shellXML("", "mkdir in/02; touch in/02/_SUCCESS"), "end")))
 	w.printed("run", "producer")
-	w.awaitRuns(id, store.RunSucceeded, 2)
+	w.awaitSuccesses(id, 2)
 	assert.Contains(t, w.printed("kill", id+"@3"), "KILLED")
 	assert.Contains(t, w.printed("ignore", id, "--dates", "2024-03-03T00:00Z"), "IGNORED")
 
@@ -115,6 +115,6 @@ func TestEachDayRunsOnceAcrossKilledServers(t *testing.T) {
 		s.signal(os.Kill)
 		s = w.startAPI()
 	}
-	w.awaitRuns(id, store.RunSucceeded, len(days))
+	w.awaitSuccesses(id, len(days))
 	assert.ElementsMatch(t, days, strings.Fields(w.read("ran")))
 }
