@@ -79,6 +79,16 @@ func Open(ctx context.Context, cluster *actions.Cluster, id string) (*Job, error
 	return job, nil
 }
 
+// OpenOwn is [Open] for a job that must be the cluster's user's. A program can claim
+// any application as its child, and Hadoop's servers do not check who reads it.
+func OpenOwn(ctx context.Context, cluster *actions.Cluster, id string) (*Job, error) {
+	job, err := Open(ctx, cluster, id)
+	if err == nil && job.Application().User != cluster.User {
+		return nil, fmt.Errorf("it is not %s's; its own user or an admin can give its id to howdah history", cluster.User)
+	}
+	return job, err
+}
+
 // report waits for a job that is on its way to the history server. One that YARN has killed or failed is not.
 func report(ctx context.Context, source mapreduce.Job) (mapreduce.Details, error) {
 	app := source.Application
@@ -109,7 +119,7 @@ func (j *Job) Application() yarn.Application {
 // Events yields what has happened so far: the job's start, each task with its attempts,
 // and the job's end. For a job that has ended, the order is the same at each call. The
 // job's own events are of the given kind. Besides the given secrets, those in its
-// configuration are masked.
+// configuration and its name are masked.
 //
 // What cannot be read, even because ctx has ended, gives an [history.Incomplete] event.
 func (j *Job) Events(ctx context.Context, kind history.Kind, secrets secret.Set) iter.Seq[history.Event] {
@@ -119,7 +129,7 @@ func (j *Job) Events(ctx context.Context, kind history.Kind, secrets secret.Set)
 		if j.reported {
 			conf, missing = j.source.OwnConf(ctx)
 		}
-		secrets, wanted := secrets.With(maps.All(conf)), true
+		secrets, wanted := secrets.With(maps.All(conf)).With(maps.All(map[string]string{"name": d.Name})), true
 		tell := func(e history.Event) bool {
 			e.Kind, e.Job, e.HadoopJob = cmp.Or(e.Kind, kind), d.ID, d.ID
 			wanted = wanted && yield(masked(e, secrets))

@@ -53,7 +53,7 @@ func (j *job) chronicle(record *store.Attempt) {
 
 // chronicleChild passes over the events that have been told. It fails only if this engine has let go of the job.
 func (j *job) chronicleChild(ctx context.Context, record *store.Attempt, id string, told int, secrets secret.Set) error {
-	child, err := chronicle.Open(ctx, j.app.Cluster, id)
+	child, err := chronicle.OpenOwn(ctx, j.app.Cluster, id)
 	if err != nil {
 		return j.tell(record, true, history.Event{
 			Kind: history.KindChild, Type: history.Incomplete, Hadoop: history.Hadoop{HadoopJob: id},

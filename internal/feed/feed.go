@@ -27,6 +27,9 @@ const (
 	maxBatch = 200
 	// maxPause bounds the wait before a listener that has failed is tried again.
 	maxPause = 30 * time.Second
+	// stopGrace is how long a listener has to return once its context has ended. One that
+	// writes to a plain [history.Writer] cannot be interrupted, and is left behind.
+	stopGrace = time.Second
 )
 
 // Feed serves the listeners of one process. Of the processes that share a state
@@ -75,7 +78,16 @@ func (f *Feed) Close(ctx context.Context) (err error) {
 	defer context.AfterFunc(ctx, f.cancel)()
 	f.last, err = f.store.LatestCursor(context.WithoutCancel(ctx))
 	close(f.closing)
-	f.serving.Wait()
+	served := make(chan struct{})
+	go func() { f.serving.Wait(); close(served) }()
+	select {
+	case <-served:
+	case <-ctx.Done():
+		select {
+		case <-served:
+		case <-time.After(stopGrace):
+		}
+	}
 	for name := range f.listeners {
 		if !f.caughtUp(context.WithoutCancel(ctx), name) {
 			err = errors.Join(err, fmt.Errorf("the listener %s has not taken every event; the next server or run sends it the rest", name))
@@ -130,7 +142,7 @@ func (f *Feed) deliver(ctx context.Context, name string, listener history.Listen
 	var batch []history.Event
 	flush := func() error {
 		if len(batch) > 0 {
-			if err := listener.Listen(ctx, batch); err != nil {
+			if err := call(ctx, listener, batch); err != nil {
 				return err
 			}
 			taken()
@@ -150,4 +162,14 @@ func (f *Feed) deliver(ctx context.Context, name string, listener history.Listen
 		}
 	}
 	return flush()
+}
+
+// call keeps a faulty listener from ending the process, and every job with it.
+func call(ctx context.Context, listener history.Listener, batch []history.Event) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it has panicked: %v", cause)
+		}
+	}()
+	return listener.Listen(ctx, batch)
 }

@@ -102,6 +102,23 @@ func TestAStuckListenerHoldsUpNobodyAndResumes(t *testing.T) {
 	assert.Equal(t, between(3, 454), mended.seqs)
 }
 
+func TestAListenerMayPanicOrNeverReturn(t *testing.T) {
+	t.Parallel()
+	f, calls, release := newFixture(t), 0, make(chan struct{})
+	defer close(release)
+	ctx, giveUp := context.WithCancel(t.Context())
+	events := f.start(map[string]history.Listener{"faulty": history.ListenerFunc(func(context.Context, []history.Event) error {
+		if calls++; calls == 1 {
+			panic("a fault")
+		}
+		giveUp()
+		<-release
+		return errors.New("too late")
+	})})
+	f.commit(1)
+	require.ErrorContains(t, events.Close(ctx), "the listener faulty has not taken every event")
+}
+
 func TestOneProcessAtATimeServesAListener(t *testing.T) {
 	t.Parallel()
 	f, a, b := newFixture(t), &recorder{}, &recorder{}
