@@ -29,10 +29,10 @@ test-tools:
 
 # First what needs no cluster, on a quiet machine. The rest races real Hadoop and Oozie.
 bench: build
-	go test -tags corpus -p 1 -run '^$$' -bench . -benchtime 5x -timeout 60m ./bench ./internal/store
+	go test -tags corpus -p 1 -run '^$$' -bench . -benchtime 3x -timeout 60m ./bench ./history ./internal/store
 	go test -run '^$$' -bench 'Monitor$$' -benchtime 1x ./e2e
 	$(CLUSTER) with hdfs metastore yarn oozie -- go test -tags cluster,tools -p 1 -run '^$$' -benchtime 3x -timeout 60m \
-		-bench 'Server$$|YARN|MapReduce|Copy|PrepareBlock|DropPartitions|ToolOverhead' ./bench ./dfs/treecopy ./actions/...
+		-bench 'Server$$|YARN|MapReduce|Copy|PrepareBlock|DropPartitions|ToolOverhead' ./bench ./e2e ./dfs/treecopy ./actions/...
 
 lint:
 	GOBIN=$(CURDIR)/bin go install $(LINT)
