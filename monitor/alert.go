@@ -72,7 +72,7 @@ type Alert struct {
 
 // Identity is the same for alerts of which one repeats or escalates the other.
 func (a Alert) Identity() string {
-	run := []string{a.Application}
+	run := []string{a.Application, a.User}
 	if a.Application == "" {
 		run = []string{a.Job, a.Action, strconv.Itoa(a.Rerun), a.Caller, a.User}
 	}

@@ -42,7 +42,7 @@ func (l Local) hadoopHistory(ctx context.Context, id string, after int64) iter.S
 		var secrets secret.Set
 		job, err := l.openOnYARN(ctx, id)
 		if err == nil {
-			secrets, err = l.startersSecrets(ctx, job.Application())
+			_, secrets, err = l.starterOf(ctx, job.Application())
 		}
 		if err != nil {
 			yield(history.Event{}, err)
@@ -78,25 +78,30 @@ func (l Local) openOnYARN(ctx context.Context, id string) (*chronicle.Job, error
 	return job, nil
 }
 
-// startersSecrets returns those of the workflow job that started an application, if one
-// did. The application may have them under names that do not give them away.
-func (l Local) startersSecrets(ctx context.Context, app yarn.Application) (secret.Set, error) {
+// starterOf returns the workflow job that started an application, if one did, and its secrets.
+// The application may have them under names that do not give them away. Until its starter
+// has noted it, there is no job, and the secrets are those of every job that may be the one.
+func (l Local) starterOf(ctx context.Context, app yarn.Application) (job string, _ secret.Set, _ error) {
 	if app.State != "" && !slices.Contains(app.Tags, launcher.Tag) {
-		return nil, nil
+		return "", nil, nil
 	}
 	var snapshot *store.Snapshot
-	job, err := l.Store.ByApplication(ctx, app.ID, app.User)
+	starter, err := l.Store.ByApplication(ctx, app.ID, app.User)
 	if err == nil {
-		snapshot, err = l.Store.Snapshot(ctx, job.ID)
+		snapshot, err = l.Store.Snapshot(ctx, starter.ID)
 	}
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	switch unnoted := errors.Is(err, store.ErrNotFound); {
+	case unnoted && app.State == "":
+		return "", nil, nil
+	case unnoted:
+		secrets, err := l.Store.SecretsSince(ctx, app.User, app.Started)
+		return "", secrets, err
+	case err != nil:
+		return "", nil, err
 	}
 	secrets := snapshot.Input.Secrets
 	for _, attempt := range snapshot.Attempts {
 		secrets = secrets.Plus(attempt.Secrets...)
 	}
-	return secrets, nil
+	return starter.ID, secrets, nil
 }

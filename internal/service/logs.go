@@ -2,14 +2,11 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
-	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/tasklogs"
-	"github.com/howdah-project/howdah/launcher"
 )
 
 // TaskLogs implements [Service].
@@ -43,16 +40,10 @@ func (l Local) findJob(ctx context.Context, logs *tasklogs.Application) (err err
 		return err
 	}
 	app, err := logs.Describe(ctx, logs.ID)
-	if err != nil || app.State != "" && !slices.Contains(app.Tags, launcher.Tag) {
-		return err
-	}
-	job, err := l.Store.ByApplication(ctx, logs.ID, app.User)
 	if err == nil {
-		logs.Job = job.ID
-	} else if !errors.Is(err, store.ErrNotFound) {
-		return err
+		logs.Job, logs.Secrets, err = l.starterOf(ctx, app)
 	}
-	return nil
+	return err
 }
 
 // joinJob gives the application its job's cluster, secrets and kept logs, and opens it to those who may use that job.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/howdah-project/howdah/history"
+	"github.com/howdah-project/howdah/internal/secret"
 	"github.com/howdah-project/howdah/monitor"
 )
 
@@ -107,4 +109,18 @@ func (s *Store) AttemptEvents(ctx context.Context, after, last int64) ([]Attempt
 		CROSS JOIN attempts a ON a.job = e.job AND a.action = e.line ->> 'action' AND a.number = e.line ->> 'attempt'
 		WHERE e.position > ? AND e.position <= ? AND (e.line ->> 'kind' = ? OR e.line ->> 'kind' = ? AND e.line ->> 'type' = ?) ORDER BY e.position`,
 		after, last, string(history.KindPrepare), string(history.KindAttempt), string(history.Finished))
+}
+
+// SecretsSince returns those of a user's jobs that have made an attempt, and had not ended by the given time.
+func (s *Store) SecretsSince(ctx context.Context, user string, since time.Time) (secret.Set, error) {
+	scan := func(rows *sql.Rows) (set []string, err error) {
+		err = scanRecord(rows, &set)
+		return set, err
+	}
+	sets, err := collect(ctx, s.db, scan, `WITH made AS (
+			SELECT a.job, a.record -> 'secrets' AS secrets FROM jobs j CROSS JOIN attempts a ON a.job = j.serial
+			WHERE (j.ended_ms IS NULL OR j.ended_ms >= $2) AND j.user_name = $1)
+		SELECT COALESCE(secrets, '[]') FROM made
+		UNION SELECT COALESCE(record -> 'secrets', '[]') FROM inputs WHERE job IN (SELECT job FROM made)`, user, since.UnixMilli())
+	return secret.Set{}.Plus(slices.Concat(sets...)...), err
 }

@@ -49,7 +49,7 @@ func (a *application) run(w *watcher, now time.Time) *monitor.Run {
 	if parent, ok := w.parents.Load(a.ID); ok && parent.(monitor.Subject).User == a.User {
 		a.parent = parent.(monitor.Subject)
 	}
-	if deleted, ok := w.deletions.Load(a.ID); ok {
+	if deleted, ok := w.deletions.Load(monitor.Subject{Application: a.ID, User: a.User}); ok {
 		a.deleted = deleted.(monitor.Deletion)
 	}
 	run := &monitor.Run{

@@ -146,9 +146,10 @@ func (a *audit) readPage(ctx context.Context, at *auditCheckpoint) error {
 	}
 	for s := range changed {
 		if s.Subject.Application != "" {
-			a.deletions.Store(s.Subject.Application, s.Deleted)
+			a.deletions.Store(s.Subject, s.Deleted)
 		}
-		if err := a.judge(&monitor.Run{Subject: s.Subject, Touches: s.touches, Deleted: s.Deleted}, fired{}, unchanged); err != nil {
+		run := &monitor.Run{Subject: s.Subject, Touches: s.touches, Deleted: s.Deleted}
+		if err := a.judge(run, fired{}, a.secretsOf(ctx, run.User, s.First, nil)); err != nil {
 			return err
 		}
 		s.touches = nil
@@ -156,7 +157,7 @@ func (a *audit) readPage(ctx context.Context, at *auditCheckpoint) error {
 	for key, s := range at.Spells {
 		if s.over(now) {
 			delete(at.Spells, key)
-			a.deletions.Delete(s.Subject.Application)
+			a.deletions.Delete(s.Subject)
 		}
 	}
 	return a.Store.SaveCheckpoint(auditName, at)

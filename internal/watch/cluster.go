@@ -23,10 +23,10 @@ type cluster struct {
 	*watcher
 	budget *rate.Limiter
 	apps   map[string]*application
-	// queue holds the jobs to visit, and visiting counts those under way.
-	queue    []*application
-	visiting int
-	visits   chan *visit
+	// live and ended hold the jobs to visit. visiting counts those under way, and recalling those of them that have ended.
+	live, ended         []*application
+	visiting, recalling int
+	visits              chan *visit
 
 	// saved is the checkpoint: all that ended before it, by the ResourceManager's clock, is dealt with.
 	saved time.Time
@@ -36,8 +36,15 @@ type cluster struct {
 	done    map[string]time.Time
 	samples []store.SampledRun
 	// caughtUp says that no application can have been forgotten by the ResourceManager unseen.
-	caughtUp       bool
+	caughtUp bool
+	// finished brings the history server's list, while that is being asked for.
+	finished       chan finishedJobs
 	history, reads health
+}
+
+type finishedJobs struct {
+	jobs []mapreduce.Details
+	err  error
 }
 
 const (
@@ -45,6 +52,8 @@ const (
 	// overlap covers an application that is listed later than others that ended after it.
 	overlap     = 10 * time.Second
 	maxVisiting = 16
+	// maxRecalling leaves the running jobs their turns while the history server hangs.
+	maxRecalling = maxVisiting / 2
 )
 
 func newCluster(w *watcher) *cluster {
@@ -65,7 +74,6 @@ func (c *cluster) run(ctx context.Context) {
 		case <-ticker.C:
 			state.note(ctx, c.poll(ctx))
 		case v := <-c.visits:
-			c.visiting--
 			c.reads.note(ctx, c.absorb(ctx, v))
 		case <-ctx.Done():
 		}
@@ -83,14 +91,15 @@ func (c *cluster) poll(ctx context.Context) error {
 	}
 	listed, err := c.list(ctx)
 	if err != nil {
-		c.caughtUp, c.queue = false, nil
+		c.fallBehind()
+		c.live, c.ended = nil, nil
 		return err
 	}
 	var errs []error
 	for id, app := range c.apps {
 		if _, ok := listed[id]; !ok && !app.Ended() { // Forgotten. If it has ended, the history server has it.
 			delete(c.apps, id)
-			c.caughtUp = false
+			c.fallBehind()
 		}
 	}
 	for id, report := range listed {
@@ -99,21 +108,32 @@ func (c *cluster) poll(ctx context.Context) error {
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
+		c.fallBehind()
 		return err
 	}
 	now := time.Now()
-	c.queue = c.queue[:0]
+	c.live, c.ended = nil, nil
 	for _, app := range c.apps {
-		errs = append(errs, c.consider(app, now))
-		if app.priority = c.priorityOf(app, now); app.priority != never {
-			c.queue = append(c.queue, app)
+		errs = append(errs, c.consider(ctx, app, now))
+		switch app.priority = c.priorityOf(app, now); {
+		case app.priority == never:
+		case app.Ended():
+			c.ended = append(c.ended, app)
+		default:
+			c.live = append(c.live, app)
 		}
 	}
-	slices.SortFunc(c.queue, func(a, b *application) int {
-		return cmp.Or(cmp.Compare(b.priority, a.priority), a.visited.Compare(b.visited), b.Started.Compare(a.Started))
-	})
+	slices.SortFunc(c.live, byUrgency)
+	slices.SortFunc(c.ended, byUrgency)
 	return errors.Join(append(errs, c.checkpoint())...)
 }
+
+func byUrgency(a, b *application) int {
+	return cmp.Or(cmp.Compare(b.priority, a.priority), a.visited.Compare(b.visited), b.Started.Compare(a.Started))
+}
+
+// fallBehind notes that an application may have been missed, even by a list that is on its way.
+func (c *cluster) fallBehind() { c.caughtUp, c.finished = false, nil }
 
 // resume begins at the checkpoint, or else now.
 func (c *cluster) resume(ctx context.Context) error {
@@ -147,16 +167,26 @@ func (c *cluster) list(ctx context.Context) (map[string]yarn.Application, error)
 }
 
 // catchUp returns the jobs that the ResourceManager may have forgotten while it was not watched.
+// It does not wait for the history server: one call asks, and a later one takes the answer.
 func (c *cluster) catchUp(ctx context.Context) (apps []yarn.Application) {
 	if c.caughtUp = c.caughtUp || c.Jobs.HistoryURL().Host == ""; c.caughtUp {
 		return nil
 	}
-	limited, cancel := context.WithTimeout(ctx, requestLimit)
-	defer cancel()
-	jobs, err := c.Jobs.FinishedSince(limited, c.saved.Add(-overlap))
-	c.history.note(ctx, err)
-	c.caughtUp = err == nil
-	for _, job := range jobs {
+	if c.finished == nil {
+		finished, since := make(chan finishedJobs, 1), c.saved.Add(-overlap)
+		c.finished = finished
+		go func() {
+			jobs, err := c.Jobs.FinishedSince(ctx, since)
+			finished <- finishedJobs{jobs, err}
+		}()
+	}
+	if len(c.finished) == 0 {
+		return nil
+	}
+	answer := <-c.finished
+	c.history.note(ctx, answer.err)
+	c.caughtUp, c.finished = answer.err == nil, nil
+	for _, job := range answer.jobs {
 		id, _ := mapreduce.ApplicationID(job.ID)
 		apps = append(apps, yarn.Application{
 			ID: id, Name: job.Name, User: job.User, Queue: job.Queue, Type: typeMapReduce, State: yarn.StateFinished, FinalStatus: yarn.FinalStatus(job.State),
@@ -187,9 +217,9 @@ func (c *cluster) track(ctx context.Context, report yarn.Application) error {
 }
 
 // consider judges an application, and lets go of one that has ended and been read.
-func (c *cluster) consider(app *application, now time.Time) error {
+func (c *cluster) consider(ctx context.Context, app *application, now time.Time) error {
 	run := app.run(c.watcher, now)
-	if err := c.judge(run, app.fired, app.secrets.Hide); err != nil {
+	if err := c.judge(run, app.fired, c.secretsOf(ctx, app.User, app.Started, app.secrets)); err != nil {
 		return err
 	}
 	if app.touches = nil; !app.complete {
@@ -217,6 +247,10 @@ func (c *cluster) checkpoint() error {
 	if !c.caughtUp {
 		safe = c.saved
 	}
+	// While the history server is away the checkpoint stands still. What is let go of
+	// here meanwhile is judged again once that is back, and raises nothing twice.
+	stale := later(safe.Add(-2*overlap), c.latest.Add(-outagePatience))
+	maps.DeleteFunc(c.done, func(_ string, ended time.Time) bool { return ended.Before(stale) })
 	if safe.Equal(c.saved) && len(c.samples) == 0 {
 		return nil
 	}
@@ -224,7 +258,6 @@ func (c *cluster) checkpoint() error {
 		return err
 	}
 	c.saved, c.samples = safe, nil
-	maps.DeleteFunc(c.done, func(_ string, ended time.Time) bool { return ended.Before(safe.Add(-2 * overlap)) })
 	return nil
 }
 

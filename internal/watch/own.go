@@ -106,7 +106,7 @@ func (o *own) readPage(ctx context.Context, at *ownCheckpoint, last int64) error
 			}
 		}
 		run.Earlier = histories[series]
-		if err := o.judge(run, fired{}, unchanged); err != nil {
+		if err := o.judge(run, fired{}, maskedAlready); err != nil {
 			return err
 		}
 		if delete(at.Deleted, key); !run.Ended && run.Deleted != (monitor.Deletion{}) {
@@ -169,7 +169,7 @@ func (o *own) judgeRunning(ctx context.Context) error {
 		if a.ExternalID == "" && len(a.Placement.Children) == 0 {
 			run.Idle = known.pulse.idle(o.signOf(a), now)
 		}
-		if err := o.judge(run, known.fired, unchanged); err != nil {
+		if err := o.judge(run, known.fired, maskedAlready); err != nil {
 			return err
 		}
 	}

@@ -53,22 +53,33 @@ const (
 )
 
 func (c *cluster) dispatch(ctx context.Context) {
-	for ; len(c.queue) > 0 && c.visiting < maxVisiting; c.queue = c.queue[1:] {
-		app := c.queue[0]
-		v := &visit{report: app.report, app: app, job: c.Jobs.JobOf(app.Application), budget: c.budget, began: time.Now()}
-		run := app.run(c.watcher, v.began)
-		app.busy = true
-		c.visiting++
-		go func() {
-			v.read(ctx, c.watcher, run)
-			c.visits <- v
-		}()
+	for ; len(c.ended) > 0 && c.visiting < maxVisiting && c.recalling < maxRecalling; c.ended = c.ended[1:] {
+		c.begin(ctx, c.ended[0])
 	}
+	for ; len(c.live) > 0 && c.visiting < maxVisiting; c.live = c.live[1:] {
+		c.begin(ctx, c.live[0])
+	}
+}
+
+func (c *cluster) begin(ctx context.Context, app *application) {
+	v := &visit{report: app.report, app: app, job: c.Jobs.JobOf(app.Application), budget: c.budget, began: time.Now()}
+	run := app.run(c.watcher, v.began)
+	app.busy = true
+	if c.visiting++; !v.job.Live() {
+		c.recalling++
+	}
+	go func() {
+		v.read(ctx, c.watcher, run)
+		c.visits <- v
+	}()
 }
 
 // absorb takes in a visit, and judges the job at once.
 func (c *cluster) absorb(ctx context.Context, v *visit) error {
 	app, now := v.app, time.Now()
+	if c.visiting--; !v.job.Live() {
+		c.recalling--
+	}
 	if app.busy = false; ctx.Err() != nil || c.apps[app.ID] != app {
 		return ctx.Err()
 	}
@@ -89,7 +100,7 @@ func (c *cluster) absorb(ctx context.Context, v *visit) error {
 	default:
 		app.notBefore = now.Add(waited / 4)
 	}
-	return c.consider(app, now)
+	return c.consider(ctx, app, now)
 }
 
 // ask makes one request, within the budget.

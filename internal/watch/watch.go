@@ -17,6 +17,7 @@ import (
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 	"github.com/howdah-project/howdah/internal/home"
+	"github.com/howdah-project/howdah/internal/secret"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/monitor"
 )
@@ -54,7 +55,8 @@ type watcher struct {
 	Options
 	// parents has the [monitor.Subject] of the running action that started an application.
 	parents sync.Map
-	// deletions has the [monitor.Deletion] that the audit log shows for an application.
+	// deletions has the [monitor.Deletion] that the audit log shows for an application and a
+	// user, by both: any client can name any application in its caller context.
 	deletions sync.Map
 	// waits has the [queueWait] of each application that an action has started.
 	waits sync.Map
@@ -95,13 +97,15 @@ type queueWait struct {
 	seen time.Time
 }
 
-func (w *watcher) expire(context.Context) error {
+func (w *watcher) expire(ctx context.Context) error {
 	for id, wait := range w.waits.Range {
 		if time.Since(wait.(queueWait).seen) > 24*time.Hour {
 			w.waits.Delete(id)
 		}
 	}
-	return w.Store.ExpireMonitor(time.Now().Add(-w.Retention), time.Now().Add(-sampleAge))
+	// An alert's event goes with it, since a monitor that runs alone has no sweeper.
+	before := time.Now().Add(-w.Retention)
+	return errors.Join(w.Store.ExpireMonitor(before, time.Now().Add(-sampleAge)), w.Store.ExpireAnnouncements(ctx, before))
 }
 
 // Repeat calls step now and at each interval, until ctx ends. It logs when failures begin and end.
@@ -139,8 +143,8 @@ func (h *health) note(ctx context.Context, err error) {
 // fired holds the severity that a run's alerts have reached, by rule and key, and spares the store their repeats.
 type fired map[[2]string]int
 
-// judge applies every rule to a run, and raises what is new. hide masks the run's secrets.
-func (w *watcher) judge(run *monitor.Run, known fired, hide func(string) string) error {
+// judge applies every rule to a run, and raises what is new. secrets is called only for that.
+func (w *watcher) judge(run *monitor.Run, known fired, secrets func() (secret.Set, error)) error {
 	var errs []error
 	for _, rule := range w.Rules {
 		for _, finding := range guarded(w, rule, func() []monitor.Finding { return rule.Check(run) }) {
@@ -152,7 +156,11 @@ func (w *watcher) judge(run *monitor.Run, known fired, hide func(string) string)
 			if known[key] >= finding.Severity.Rank() {
 				continue
 			}
-			alert := monitor.Alert{Rule: rule.Name(), Subject: run.Subject, Finding: finding}.Masked(hide)
+			hidden, err := secrets()
+			if err != nil {
+				return errors.Join(append(errs, err)...)
+			}
+			alert := monitor.Alert{Rule: rule.Name(), Subject: run.Subject, Finding: finding}.Masked(hidden.Hide)
 			isNew, err := w.Store.Raise(alert)
 			if err != nil {
 				errs = append(errs, err)
@@ -176,8 +184,20 @@ func guarded[T any](w *watcher, rule monitor.Rule, call func() []T) []T {
 	return call()
 }
 
-// unchanged is the mask of text that is masked already.
-func unchanged(text string) string { return text }
+// maskedAlready is for a run that is read from the store.
+func maskedAlready() (secret.Set, error) { return nil, nil }
+
+// starterSlack covers clocks that differ, and work that begins after the job that started it has ended.
+const starterSlack = time.Hour
+
+// secretsOf adds to a run's own secrets those of every job of its user that may have
+// started it. It can have them under any name, and be seen before its starter has noted it.
+func (w *watcher) secretsOf(ctx context.Context, user string, began time.Time, own secret.Set) func() (secret.Set, error) {
+	return func() (secret.Set, error) {
+		starters, err := w.Store.SecretsSince(ctx, user, began.Add(-starterSlack))
+		return starters.Plus(own...), err
+	}
+}
 
 // pulse tells how long a sign of progress has stayed the same.
 type pulse[T comparable] struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/howdah-project/howdah/internal/app"
 	"github.com/howdah-project/howdah/internal/hadoop"
 	"github.com/howdah-project/howdah/internal/hadoop/mapreduce"
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
@@ -36,8 +37,7 @@ func raised(t *testing.T, w *watcher) []monitor.Alert {
 	return alerts
 }
 
-// watching returns a function that makes one round of a new watch of the replay.
-func watching(t *testing.T, w *watcher, replay *watchtest.Cluster) func() {
+func clusterOf(t *testing.T, w *watcher, replay *watchtest.Cluster) *cluster {
 	t.Helper()
 	site, err := hadoop.LoadConf(replay.ConfDir)
 	require.NoError(t, err)
@@ -45,11 +45,18 @@ func watching(t *testing.T, w *watcher, replay *watchtest.Cluster) func() {
 	require.NoError(t, err)
 	w.Jobs, err = mapreduce.NewReader(site, "monitor")
 	require.NoError(t, err)
-	c := newCluster(w)
+	return newCluster(w)
+}
+
+// watching returns a function that makes one round of a new watch of the replay.
+func watching(t *testing.T, w *watcher, replay *watchtest.Cluster) func() {
+	t.Helper()
+	c := clusterOf(t, w, replay)
 	return func() {
-		require.NoError(t, c.poll(t.Context()))
+		for require.NoError(t, c.poll(t.Context())); c.finished != nil; require.NoError(t, c.poll(t.Context())) {
+			time.Sleep(10 * time.Millisecond)
+		}
 		for c.dispatch(t.Context()); c.visiting > 0; c.dispatch(t.Context()) {
-			c.visiting--
 			require.NoError(t, c.absorb(t.Context(), <-c.visits))
 		}
 	}
@@ -74,6 +81,74 @@ func TestOwnRulesSeeNoSecretAndMayPanic(t *testing.T) {
 	assert.Equal(t, " yes", alerts[0].Message)
 	assert.Equal(t, "db/**** ", alerts[1].Message)
 	assert.NotContains(t, fmt.Sprint(alerts), "hunter22")
+}
+
+func TestAWorkflowsSecretsAreMaskedInItsChildsAlerts(t *testing.T) {
+	w, replay := newWatcher(t), watchtest.Start(t)
+	require.NoError(t, w.Store.Commit(store.Change{
+		Job: &store.Job{ID: "J", User: "ada", Status: store.JobRunning}, Input: &app.Input{XML: []byte("<workflow-app/>"), Secrets: []string{"sesame"}},
+		Attempts: []*store.Attempt{{Action: "a", Number: 1}, {Action: "b", Number: 1, Secrets: []string{"hunter2"}}},
+	}))
+	replay.Run(watchtest.Job{Name: "load hunter2", User: "ada", Conf: map[string]string{"mapred.input.dir": "/secret/sesame"}})
+	watching(t, w, replay)()
+	alerts := raised(t, w)
+	require.Len(t, alerts, 1)
+	assert.Equal(t, []string{"load ****", "/secret/****"}, []string{alerts[0].Name, alerts[0].Evidence["touched"]})
+}
+
+func TestRunningJobsAreJudgedWhileTheHistoryServerHangs(t *testing.T) {
+	w, replay := newWatcher(t), watchtest.Start(t)
+	c := clusterOf(t, w, replay)
+	require.NoError(t, c.resume(t.Context()))
+	for range 2 * maxVisiting {
+		replay.Finish(replay.Run(watchtest.Job{}))
+	}
+	running := replay.Run(watchtest.Job{Age: time.Minute, Conf: map[string]string{"mapred.input.dir": "/secret"}})
+	replay.HistoryHangs.Store(true)
+	require.NoError(t, c.poll(t.Context()))
+	c.dispatch(t.Context())
+	require.NoError(t, c.absorb(t.Context(), <-c.visits))
+	alerts := raised(t, w)
+	require.Len(t, alerts, 1)
+	assert.Equal(t, running, alerts[0].Application)
+}
+
+func TestEndedJobsDoNotPileUpWithoutTheHistoryServer(t *testing.T) {
+	c := newCluster(newWatcher(t))
+	require.NoError(t, c.resume(t.Context()))
+	began := c.saved
+	c.done["old"], c.done["new"] = began.Add(time.Minute), began.Add(2*outagePatience)
+	require.NoError(t, c.checkpoint())
+	assert.Len(t, c.done, 1)
+	assert.Equal(t, began, c.saved)
+}
+
+func TestAnAlertsEventExpiresWithIt(t *testing.T) {
+	w := newWatcher(t)
+	w.Retention = time.Hour
+	_, err := w.Store.Raise(monitor.Alert{Rule: "own", Time: time.Now().Add(-2 * time.Hour), Finding: monitor.Finding{Severity: monitor.Warning}})
+	require.NoError(t, err)
+	require.NoError(t, w.expire(t.Context()))
+	for event := range w.Store.Feed(t.Context(), &store.FeedQuery{}) {
+		assert.Fail(t, "an event is left", event)
+	}
+}
+
+func TestACallerContextSpeaksOnlyForItsOwnUser(t *testing.T) {
+	w := newWatcher(t)
+	w.AuditLog = filepath.Join(t.TempDir(), "hdfs-audit.log")
+	a := &audit{watcher: w}
+	defer a.close()
+	const line = "allowed=true\tugi=%s\tcmd=delete\tsrc=/secret/%[1]s\tcallerContext=job_1700000000000_0007\n"
+	for _, text := range []string{"", fmt.Sprintf(line, "eve"), fmt.Sprintf(line, "eve") + fmt.Sprintf(line, "ada")} {
+		require.NoError(t, os.WriteFile(w.AuditLog, []byte(text), 0o666))
+		require.NoError(t, a.poll(t.Context()))
+	}
+	assert.Len(t, raised(t, w), 2, "one user's alert does not stand in for another's")
+	for user, path := range map[string]string{"ada": "/secret/ada", "eve": "/secret/eve", "bob": ""} {
+		listed := &application{Application: yarn.Application{ID: "application_1700000000000_0007", User: user}}
+		assert.Equal(t, path, listed.run(w, time.Now()).Deleted.Path)
+	}
 }
 
 func TestTimeInAQueueIsNotSlowness(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/howdah-project/howdah/internal/api"
+	"github.com/howdah-project/howdah/internal/service"
 	"github.com/howdah-project/howdah/monitor"
 )
 
@@ -51,16 +52,16 @@ func (c *cli) alerts(ctx context.Context, query url.Values) ([]monitor.Alert, er
 	if err != nil {
 		return nil, err
 	}
-	if c.settings.URL != "" {
-		server, err := c.remote()
-		if err != nil {
-			return nil, err
-		}
-		return server.Alerts(ctx, query)
-	}
-	local, err := c.local(ctx)
+	s, err := c.service(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return local.Alerts(ctx, filter)
+	if filter.ID, err = resolveID(ctx, s, filter.ID); err != nil {
+		return nil, err
+	}
+	if server, ok := s.(*remote); ok {
+		query.Set("id", filter.ID)
+		return server.Alerts(ctx, query)
+	}
+	return s.(service.Local).Alerts(ctx, filter)
 }

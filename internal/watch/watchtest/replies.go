@@ -80,9 +80,12 @@ func (c *Cluster) history() http.Handler {
 	})
 	c.serveJobs(mux, "/ws/v1/history", true)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if c.HistoryDown.Load() {
+		switch {
+		case c.HistoryHangs.Load():
+			<-r.Context().Done()
+		case c.HistoryDown.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
-		} else {
+		default:
 			mux.ServeHTTP(w, r)
 		}
 	})

@@ -50,8 +50,8 @@ type Cluster struct {
 	ConfDir string
 	// Requests counts all that its servers have had.
 	Requests atomic.Int64
-	// HistoryDown makes the history server fail.
-	HistoryDown atomic.Bool
+	// HistoryDown makes the history server fail, and HistoryHangs never answer. No job can be changed while it hangs.
+	HistoryDown, HistoryHangs atomic.Bool
 
 	active atomic.Int64
 	mu     sync.RWMutex
