@@ -62,8 +62,12 @@ func (c *call) readOrder() (order scheduler.Order, err error) {
 	case "":
 		err = invalid(codeMissingParameter, "the parameter action is missing")
 	case engine.Start, engine.Suspend, engine.Resume:
-	case engine.Kill, scheduler.Ignore:
+	case engine.Kill:
 		order.Runs, err = c.scope()
+	case scheduler.Ignore:
+		if c.query.Has("scope") { // Oozie's client sends type=action for a whole job too.
+			order.Runs, err = c.scope()
+		}
 	case "coord-rerun":
 		order.Command = scheduler.Rerun
 		order.Runs, err = c.scope()

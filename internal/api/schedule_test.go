@@ -37,4 +37,8 @@ func TestACoordinatorOverREST(t *testing.T) {
 	}
 	assert.Contains(t, c.get(job+id+"?show=status").body, "RUNNING")
 	assert.Contains(t, c.send(http.MethodPut, jobs+"?action=kill&jobtype=coord&filter=name=daily", "").body, `"status":"KILLED"`)
+	c.get(job+id+"?show=log&type=action&scope=x").refused(http.StatusBadRequest, "E0302")
+	c.send(http.MethodPut, job+id+"?action=ignore&type=action&scope=", "").refused(http.StatusBadRequest, "E0302")
+	c.send(http.MethodPut, job+id+"?action=ignore&type=action", "")
+	assert.Contains(t, c.get(job+id+"?show=status").body, "IGNORED")
 }

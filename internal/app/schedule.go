@@ -26,6 +26,8 @@ type ScheduleInput struct {
 	XML        []byte               `json:"xml"`
 	File       dfs.Path             `json:"file"`
 	Submission workflows.Submission `json:"submission"`
+	// Uploaded is as an [Input]'s.
+	Uploaded dfs.Path `json:"uploaded,omitzero"`
 	// Includes are by the reference that names them.
 	Includes map[string][]byte `json:"includes,omitempty"`
 	// Hadoop has the cluster's settings that the definition asks for.
@@ -76,7 +78,7 @@ func (l *Loader) LoadCoordinator(ctx context.Context, cluster *actions.Cluster, 
 	if bound == nil {
 		return nil, nil, cmp.Or(env.outage, problems.Err())
 	}
-	input.Secrets = input.Secrets.With(bound.Properties.All()).With(bound.Settings().All())
+	input.Secrets = input.Secrets.With(bound.Properties.All()).With(bound.Settings().All()).With(maps.All(input.Hadoop))
 	c, err := OpenCoordinator(input)
 	return c, problems, err
 }
@@ -132,6 +134,7 @@ func (l *Loader) readSchedule(r reader, kind workflows.Kind, submission workflow
 	}
 	located := written.Qualify(defaultFS(r.cluster, dfs.Path{}, properties))
 	if local := located; local.IsLocal() && r.cluster.OnYARN() && l.mayUpload(r.cluster, local) {
+		input.Uploaded = local
 		if located, err = upload(r.ctx, r.cluster, local); err != nil {
 			return input, failure(local, CodeUnreadable, fmt.Errorf("upload the application: %w", err))
 		}

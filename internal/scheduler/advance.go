@@ -119,10 +119,12 @@ func (c *coordinator) skipLate(next *alarm) {
 // startReady fills the places that the concurrency leaves.
 func (c *coordinator) startReady() {
 	taken := c.Runs[store.RunSubmitted] + c.Runs[store.RunRunning]
+	cleaning := false // Runs that share an output are cleaned up one at a time.
 	for _, r := range c.runs {
 		if r.Status == store.RunSuspended && r.Order == string(engine.Resume) {
 			taken++
 		}
+		cleaning = cleaning || r.Status == store.RunSubmitted && len(r.Shared) > 0
 	}
 	runs := slices.All(c.runs)
 	if c.Execution == coord.LIFO {
@@ -133,7 +135,10 @@ func (c *coordinator) startReady() {
 			return
 		}
 		if r.Status == store.RunReady {
-			if !r.FailedOnly {
+			if cleaning && len(r.Shared) > 0 {
+				return
+			}
+			if cleaning = cleaning || len(r.Shared) > 0; !r.FailedOnly {
 				r.Workflow, r.WorkflowRun = c.scheduler.engine.NewID(workflows.KindWorkflow), 0
 			}
 			c.move(r, store.RunSubmitted)

@@ -127,7 +127,7 @@ func parseSpans[T any](text, dash, example string, parse func(string) (T, error)
 		from, badFrom := parse(strings.TrimSpace(low))
 		to, badTo := parse(strings.TrimSpace(high))
 		if errors.Join(badFrom, badTo) != nil {
-			return nil, refuse("", codeParameter, "%q does not choose runs; write them as %s", item, example)
+			return nil, refuse("the choice of runs", codeParameter, "%q does not choose runs; write them as %s", item, example)
 		}
 		spans = append(spans, span(from, to))
 	}
@@ -161,7 +161,7 @@ func (o *Order) Set(key, value string) (err error) {
 		err = errors.New("there is no such setting; they are endtime, pausetime, concurrency and status")
 	}
 	if err != nil {
-		return refuse("", codeChange, "%s: %w", key, err)
+		return refuse("the change", codeChange, "%s: %w", key, err)
 	}
 	return nil
 }

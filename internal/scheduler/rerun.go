@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func (o Order) cleansUp() bool { return !o.NoCleanUp && !o.FailedOnly }
 func (c *coordinator) rerun(r *run, order Order, workflowRun int) {
 	c.Revived = true
 	c.requeue(r)
-	r.Reruns, r.Queued, r.Journal = r.Reruns+1, c.now, driver.Journal{}
+	r.Reruns, r.Queued, r.Journal, r.Shared, r.Spared = r.Reruns+1, c.now, driver.Journal{}, nil, nil
 	r.CleanUp, r.FailedOnly, r.WorkflowRun = order.cleansUp(), order.FailedOnly && r.Workflow != "", workflowRun+1
 	if !r.FailedOnly {
 		r.Workflow = ""
@@ -33,6 +34,44 @@ func (c *coordinator) rerun(r *run, order Order, workflowRun int) {
 		r.Created, r.Found, r.Inputs = c.now, nil, nil
 	}
 	c.emitFor(r, history.Event{Type: history.Rerun, Outcome: history.Outcome{By: order.By}})
+}
+
+// share notes the outputs that several runs of one rerun have, as hourly runs may have a daily folder.
+// Oozie deletes every output before any run starts. Here just the first run to start deletes such a one.
+func (c *coordinator) share(chosen []*store.Run) {
+	writers := map[string][]*run{}
+	for _, record := range chosen {
+		r := c.find(record.Number)
+		outputs, _ := c.program.outputs(&r.Run) // The check of its inputs reports any error.
+		for _, output := range outputs {
+			for _, uri := range output.URIs {
+				if known := writers[uri]; !output.NoCleanup && (len(known) == 0 || known[len(known)-1] != r) {
+					writers[uri] = append(known, r)
+				}
+			}
+		}
+	}
+	for uri, runs := range writers {
+		if len(runs) > 1 {
+			for _, r := range runs {
+				r.Shared = append(r.Shared, uri)
+			}
+		}
+	}
+}
+
+// spare keeps the rest of a rerun off the outputs of a run that has been cleaned up and started.
+func (c *coordinator) spare(started *run) {
+	for _, uri := range started.Shared {
+		for _, r := range c.runs {
+			if r != started && r.Queued.Equal(started.Queued) && slices.Contains(r.Shared, uri) {
+				r.Shared = slices.DeleteFunc(slices.Clone(r.Shared), func(shared string) bool { return shared == uri })
+				r.Spared, r.Journal = append(r.Spared, uri), r.Journal.Rewound()
+				c.touch(r)
+			}
+		}
+	}
+	started.Shared, started.Spared = nil, nil
 }
 
 // cleanUpOf returns the block that deletes a run's outputs, and the driver that keeps it off the protected paths.
@@ -47,19 +86,37 @@ func (s *Scheduler) cleanUpOf(p *program, r *store.Run, protected []actions.Prot
 	}
 	work := &actions.Work{NameNode: root, Policy: s.engine.Loader.Policy}
 	work.Policy.Protected = slices.Concat(work.Policy.Protected, p.protected(), protected)
+	inputs := make([]string, len(r.Found))
+	for i, input := range r.Found {
+		inputs[i] = p.folder(input)
+	}
 	for _, output := range outputs {
 		if output.NoCleanup {
 			continue
 		}
 		for _, uri := range output.Paths() {
-			folder := strings.TrimSuffix(uri.Value, "/") + "/"
-			if i := slices.IndexFunc(r.Found, func(input string) bool { return strings.HasPrefix(input+"/", folder) }); i >= 0 {
+			if slices.Contains(r.Spared, uri.Value) {
+				continue
+			}
+			folder := p.folder(uri.Value)
+			if i := slices.IndexFunc(inputs, func(input string) bool { return strings.HasPrefix(input, folder) }); i >= 0 {
 				return nil, nil, fmt.Errorf("the output %s holds the run's own input %s; rerun with no clean-up", uri.Value, r.Found[i])
 			}
 			work.Block = append(work.Block, prepare.Delete{Path: literal(uri)})
 		}
 	}
 	return work.Block, s.engine.Loader.Catalog.Driver(p.cluster, work), nil
+}
+
+// folder spells a URI so that it is a prefix of those that it holds, however they were written.
+// It leaves out the port, which one spelling may have and another not.
+func (p *program) folder(uri string) string {
+	if hcat.HasScheme(uri) {
+		return strings.ReplaceAll(strings.TrimSuffix(uri, "/"), ";", "/") + "/"
+	}
+	located, _ := p.Locate(p.cluster, uri) // The delete reports a path that makes no sense.
+	host, _, _ := strings.Cut(located.Authority, ":")
+	return strings.ToLower(located.Scheme+"://"+host) + strings.TrimSuffix(path.Clean(located.Name), "/") + "/"
 }
 
 // literal keeps a delete from taking an output's name for a glob.
@@ -100,6 +157,9 @@ func (v *visit) cleanUp(ctx context.Context, workflow *app.App) error {
 		} else if !ok {
 			return errInputGone
 		}
+	}
+	if v.overruled() {
+		return errHeld
 	}
 	s := v.coordinator.scheduler
 	block, groups, err := s.cleanUpOf(v.program, &v.Run, workflow.Protected)

@@ -49,6 +49,8 @@ type Scheduler struct {
 	lastTick time.Time
 	// bundling is held while a bundle's record is changed.
 	bundling sync.Mutex
+	// backfilling is held from the check of a backfill's range until it is stored.
+	backfilling sync.Mutex
 
 	mu           sync.Mutex
 	coordinators map[string]*coordinator

@@ -1,9 +1,11 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,13 +42,18 @@ func (s *Scheduler) steerCoordinator(ctx context.Context, id string, order Order
 	if err != nil {
 		return err
 	}
+	foreseen := map[string]bool{}
 	for _, r := range chosen {
 		if outcome.Runs[id] = append(outcome.Runs[id], *r); order.DryRun && order.cleansUp() {
 			deletes, err := s.foresee(ctx, p, r)
 			if err != nil {
 				return err
 			}
-			outcome.Deletes = append(outcome.Deletes, deletes...)
+			for _, deleted := range deletes {
+				if !foreseen[deleted.Path] || deleted.Path == "" { // An output that runs share is deleted once.
+					outcome.Deletes, foreseen[deleted.Path] = append(outcome.Deletes, deleted), true
+				}
+			}
 		}
 	}
 	return nil
@@ -62,7 +69,12 @@ func (c *coordinator) consider(order Order) (chosen []*store.Run, carryOut func(
 	case order.Command != Rerun && len(order.Runs) == 0:
 		return nil, func() { c.obey(order) }, c.mayObey(order.Command)
 	}
-	if chosen, err = c.choose(order); err != nil {
+	if chosen, err = c.choose(order); err == nil && order.Command == Rerun {
+		err = c.unclaimed(func(from, end time.Time) bool {
+			return slices.ContainsFunc(chosen, func(r *store.Run) bool { return !r.Nominal.Before(from) && r.Nominal.Before(end) })
+		})
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	return chosen, func() {
@@ -77,6 +89,9 @@ func (c *coordinator) consider(order Order) (chosen []*store.Run, carryOut func(
 				c.kill(r, order.By)
 			}
 			*record = r.Run
+		}
+		if order.Command == Rerun && order.cleansUp() {
+			c.share(chosen)
 		}
 	}, nil
 }
@@ -188,6 +203,13 @@ func (c *coordinator) mayAlter(order Order) error {
 		return refuse(c.id, codeChange, "the status can be set to RUNNING or IGNORED, not %q", order.Status)
 	case order.End != nil && !order.End.After(c.LastTime):
 		return refuse(c.id, codeChange, "the run for %s has been made; give a later end, and kill the runs that are not wanted", view.Stamp(c.LastTime))
+	case order.End != nil && order.End.After(c.End) && c.Backfills != "":
+		return refuse(c.id, codeChange, "a backfill's range cannot grow; backfill %s again for the rest", c.Backfills)
+	case order.End != nil || order.Status == store.JobRunning:
+		last := *cmp.Or(order.End, &c.End)
+		return c.unclaimed(func(from, end time.Time) bool {
+			return !c.Next.IsZero() && c.Next.Before(last) && c.Next.Before(end) && from.Before(last)
+		})
 	}
 	return nil
 }

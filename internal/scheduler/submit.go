@@ -50,7 +50,7 @@ func (s *Scheduler) enrol(changes ...store.ScheduleChange) error {
 	s.mu.Lock()
 	unfinished, limit := len(s.coordinators), s.engine.MaxJobs
 	s.mu.Unlock()
-	if limit > 0 && unfinished >= limit {
+	if limit > 0 && unfinished+max(len(changes)-1, 1) > limit { // A bundle itself does not count.
 		return fmt.Errorf("%w (the limit is %d coordinators); try again when some have ended", engine.ErrBusy, limit)
 	}
 	if err := s.store.CommitSchedules(changes...); err != nil {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
+	"os"
 	"time"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -14,25 +14,31 @@ import (
 	"github.com/howdah-project/howdah/internal/app"
 	"github.com/howdah-project/howdah/internal/engine"
 	"github.com/howdah-project/howdah/internal/secret"
-	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/internal/view"
+	"github.com/howdah-project/howdah/workflows"
 )
 
 // update reads a coordinator's definition again. Every run that has not started takes the new one.
 func (s *Scheduler) update(ctx context.Context, id string, order Order, outcome *Outcome) error {
 	var old *program
-	if err := s.with(id, func(c *coordinator) error { old = c.program; return nil }); err != nil {
+	var end time.Time
+	if err := s.with(id, func(c *coordinator) error { old, end = c.program, c.End; return nil }); err != nil {
 		return err
 	}
 	submission := old.Input.Submission
 	submission.Properties = maps.Clone(submission.Properties)
+	if local := old.Input.Uploaded; local.IsLocal() {
+		if _, err := os.Stat(local.Name); err == nil { // Otherwise the copy on the cluster will do.
+			submission.Properties.Set(workflows.KindCoordinator.PathProperty(), local.String(), "the submission")
+		}
+	}
 	maps.Copy(submission.Properties, order.Properties)
 	definition, warnings, err := s.engine.Loader.LoadCoordinator(ctx, old.cluster, submission)
 	if err != nil {
 		return &engine.Refusal{Err: err}
 	}
 	definition.Input.Secrets = definition.Input.Secrets.Plus(old.Input.Secrets...)
-	if fixed := fixedPart(old.Coordinator, definition); fixed != "" {
+	if fixed := fixedPart(old.Coordinator, definition, end); fixed != "" {
 		return refuse(id, codeUpdate, "an update cannot change the %s", fixed)
 	}
 	if outcome.Diff, err = difference(old.Coordinator, definition); err != nil || order.DryRun {
@@ -61,7 +67,8 @@ func (s *Scheduler) update(ctx context.Context, id string, order Order, outcome 
 }
 
 // fixedPart names a difference that would give the runs other times, and says what to do instead.
-func fixedPart(old, updated *app.Coordinator) string {
+// The end may be the old definition's, or the one that a change has given the job.
+func fixedPart(old, updated *app.Coordinator, end time.Time) string {
 	const anew = "; end this coordinator, and submit another that starts there"
 	switch {
 	case old.Name != updated.Name:
@@ -70,7 +77,7 @@ func fixedPart(old, updated *app.Coordinator) string {
 		return "frequency or the start" + anew
 	case old.ZoneID != updated.ZoneID:
 		return "time zone" + anew
-	case !old.End.Equal(updated.End):
+	case !old.End.Equal(updated.End) && !end.Equal(updated.End):
 		return "end; a change of endtime does that"
 	}
 	return ""
@@ -99,32 +106,4 @@ func shown(definition *app.Coordinator, secrets secret.Set) ([]byte, error) {
 		text = fmt.Appendf(text, "%s=%s\n", name, secrets.HideValue(name, value))
 	}
 	return text, err
-}
-
-// backfill makes a coordinator of its own for a range of another's times.
-func (s *Scheduler) backfill(id string, order Order, outcome *Outcome) error {
-	if len(order.Runs) != 1 || order.Runs[0].From.IsZero() {
-		return refuse(id, codeParameter, "a backfill takes one range of times")
-	}
-	from, to, d := order.Runs[0].From, order.Runs[0].To, new(draft)
-	if err := s.with(id, func(c *coordinator) error {
-		within := func(r *run) bool { return !r.Nominal.Before(from) && !r.Nominal.After(to) }
-		if i := slices.IndexFunc(c.runs, within); i >= 0 {
-			return refuse(id, codeRerun, "its own run for %s is %s; kill it, wait for its end, or leave it out", view.Stamp(c.runs[i].Nominal), c.runs[i].Status)
-		} else if c.HasMore() && !to.Before(c.Next) && from.Before(c.End) {
-			return refuse(id, codeRerun, "it is yet to run %s itself; end the range before that", view.Stamp(c.Next))
-		}
-		record := &store.Schedule{Name: c.Name, Backfills: id, Start: from, End: to.Truncate(time.Minute).Add(time.Minute), Concurrency: 1}
-		if order.Concurrency != nil {
-			record.Concurrency = *order.Concurrency
-		}
-		if err := s.add(d, c.program.Coordinator, c.program.cluster, record); err != nil || record.HasMore() {
-			return err
-		}
-		return refuse(id, codeRerun, "it has no nominal time from %s to %s; widen the range", view.Stamp(from), view.Stamp(to))
-	}); err != nil {
-		return err
-	}
-	outcome.ID, d.changes[0].Events[0].By = d.changes[0].Schedule.ID, order.By
-	return s.enrol(d.changes...)
 }

@@ -82,8 +82,21 @@ func (v *visit) reach() (*store.Job, error) {
 	return s.store.Job(s.ctx, v.Workflow)
 }
 
+// overruled reports whether the run has been killed or suspended, even since the visit began.
+func (v *visit) overruled() bool {
+	c, order := v.coordinator, v.Order
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.state != nil {
+		if r := c.find(v.Number); r != nil {
+			order = r.Order
+		}
+	}
+	return order != "" && order != string(engine.Resume)
+}
+
 func (v *visit) start() error {
-	if v.Order != "" && v.Order != string(engine.Resume) {
+	if v.overruled() {
 		return errHeld
 	}
 	s := v.coordinator.scheduler
@@ -156,6 +169,7 @@ func statusOf(job *store.Job) store.RunStatus { return store.RunStatus(job.Statu
 func (c *coordinator) follow(r *run, job *store.Job, obeyed string) {
 	if r.Status == store.RunSubmitted {
 		r.Started, r.CleanUp = c.now, false
+		c.spare(r)
 		c.emitFor(r, history.Event{Type: history.Started})
 	}
 	if r.Order != "" && r.Order == obeyed || r.Message != "" {
@@ -176,7 +190,7 @@ func (c *coordinator) follow(r *run, job *store.Job, obeyed string) {
 // somebody has rerun by itself brings its run back to life, as in Oozie.
 func (c *coordinator) notice(number int, job *store.Job) error {
 	if r := c.find(number); r != nil {
-		r.stale = r.stale || statusOf(job) != r.Status
+		r.stale = r.stale || c.attended[number] || statusOf(job) != r.Status // A visit may bring older news.
 		return nil
 	}
 	record, err := c.scheduler.store.Run(c.scheduler.ctx, &c.Schedule, number)

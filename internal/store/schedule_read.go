@@ -53,6 +53,11 @@ func (s *Store) Members(ctx context.Context, bundle string) ([]*Schedule, error)
 	return collect(ctx, s.db, scanSchedule, selectSchedules+`WHERE bundle_id = ? ORDER BY serial`, bundle)
 }
 
+// Backfills returns the unfinished backfills of a coordinator.
+func (s *Store) Backfills(ctx context.Context, coordinator string) ([]*Schedule, error) {
+	return collect(ctx, s.db, scanSchedule, selectSchedules+`WHERE ended_ms IS NULL AND record ->> 'backfills' = ? ORDER BY serial`, coordinator)
+}
+
 // Schedules is [Store.Jobs] for coordinators or for bundles.
 func (s *Store) Schedules(ctx context.Context, kind workflows.Kind, f Filter, page Page) ([]*Schedule, int, error) {
 	var args arguments

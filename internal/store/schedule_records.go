@@ -103,12 +103,12 @@ func (s *Schedule) HasMore() bool { return s.Ending == nil && !s.Next.IsZero() &
 // PausedAt reports whether the pause has begun at t.
 func (s *Schedule) PausedAt(t time.Time) bool { return !s.Pause.IsZero() && !t.Before(s.Pause) }
 
-// maxReady bounds the runs that Oozie lets pile up without limit.
+// maxReady bounds the runs that have their inputs and no workflow, which Oozie lets pile up without limit.
 const maxReady = 1000
 
 // Throttled reports whether the coordinator has as many runs pending as it may.
 func (s *Schedule) Throttled() bool {
-	return s.Runs[RunWaiting] >= s.Throttle || s.Runs[RunReady] >= maxReady
+	return s.Runs[RunWaiting] >= s.Throttle || s.Runs[RunReady]+s.Runs[RunSubmitted] >= maxReady
 }
 
 // Deadline is when a run stops waiting for its inputs, if there is a timeout. As in Oozie,
@@ -190,6 +190,10 @@ type Run struct {
 	Reruns     int  `json:"reruns,omitempty"`
 	CleanUp    bool `json:"cleanUp,omitempty"`
 	FailedOnly bool `json:"failedOnly,omitempty"`
+	// Shared are the outputs that another run of that rerun has too. Spared are those of
+	// them that it has deleted already, and may have written since.
+	Shared []string `json:"shared,omitempty"`
+	Spared []string `json:"spared,omitempty"`
 	// Journal is the progress of that delete.
 	Journal driver.Journal `json:"journal,omitzero"`
 }

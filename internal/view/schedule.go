@@ -162,7 +162,8 @@ func nextWaitsFor(s *store.Schedule) string {
 	case s.Kickoff.After(time.Now()):
 		return "its bundle's kick-off at " + Stamp(s.Kickoff)
 	case s.Next.Before(time.Now()) && s.Throttled():
-		return fmt.Sprintf("room: %d runs are WAITING, of a throttle of %d, and %d are READY", s.Runs[store.RunWaiting], s.Throttle, s.Runs[store.RunReady])
+		return fmt.Sprintf("room: %d runs are WAITING, of a throttle of %d, and %d are READY or SUBMITTED",
+			s.Runs[store.RunWaiting], s.Throttle, s.Runs[store.RunReady]+s.Runs[store.RunSubmitted])
 	}
 	return "its time, " + Stamp(s.Next)
 }
