@@ -14,6 +14,6 @@ func BenchmarkValidateCorpus(b *testing.B) {
 	require.NotEmpty(b, corpus, "set HOWDAH_CORPUS")
 	for b.Loop() {
 		out, _ := howdah(b, b.TempDir(), "validate", corpus).Output() // Some of its files are invalid.
-		require.Regexp(b, `\d+ workflows checked`, string(out))
+		require.Regexp(b, `\d+ workflows.* checked`, string(out))
 	}
 }

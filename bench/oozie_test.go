@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -106,6 +107,7 @@ func (w workload) onYARN(b *testing.B, c contender) (elapsed time.Duration, gibS
 	require.NoError(b, err)
 	client, err := yarn.NewClient(site.Lookup, testcluster.User(b))
 	require.NoError(b, err)
+	time.Sleep(rand.N(time.Second)) // Or every run would start at the same point between a node's heartbeats.
 	start := time.Now()
 	elapsed = w.run(b, c)
 	require.Eventually(b, func() bool {

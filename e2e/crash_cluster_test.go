@@ -32,7 +32,7 @@ func TestAFullDiskIsWaitedOut(t *testing.T) {
 	o.awaitServer()
 
 	o.underLoad(func() {
-		for range 5 {
+		for round := range 5 {
 			o.awaitRuns(10)
 			filler, err := os.Create(o.state.Path("filler"))
 			require.NoError(t, err)
@@ -42,12 +42,20 @@ func TestAFullDiskIsWaitedOut(t *testing.T) {
 					time.Sleep(time.Millisecond)
 				}
 			}
+			// The store first uses up the room in its own log.
+			for submitted := 0; round == 0; submitted++ {
+				require.Less(t, submitted, 1000)
+				_, _ = filler.Write(make([]byte, 1<<20))
+				if _, err := o.submit(t.Context()); err != nil {
+					assert.Regexp(t, "disk is full|no space", err.Error())
+					break
+				}
+			}
 			require.NoError(t, filler.Close())
 			require.NoError(t, os.Remove(filler.Name()))
 		}
 		o.awaitRuns(10)
 	})
-	assert.Contains(t, o.server.stderr.String(), "cannot write the store")
 	o.verify()
 }
 

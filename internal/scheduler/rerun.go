@@ -60,6 +60,44 @@ func (c *coordinator) share(chosen []*store.Run) {
 	}
 }
 
+// unnested refuses a rerun in which one run's clean-up could delete what another has just written.
+func (c *coordinator) unnested(chosen []*store.Run) error {
+	folders := make([][]string, len(chosen))
+	for i, r := range chosen {
+		outputs, _ := c.program.outputs(r) // The check of its inputs reports any error.
+		for _, output := range outputs {
+			for _, uri := range output.URIs {
+				if !output.NoCleanup {
+					folders[i] = append(folders[i], c.program.folder(uri))
+				}
+			}
+		}
+	}
+	if inner, outer := nested(folders); inner != "" {
+		return refuse(c.id, codeRerun, "one run's output %s lies in another's, %s; rerun the outer one first and by itself, or with no clean-up",
+			c.program.hide(inner), c.program.hide(outer))
+	}
+	return nil
+}
+
+// nested finds a folder of one run that lies within a folder that only other runs have.
+func nested(runs [][]string) (inner, outer string) {
+	all := map[string]bool{}
+	for _, folder := range slices.Concat(runs...) {
+		all[folder] = true
+	}
+	for _, own := range runs {
+		for _, folder := range own {
+			for i := range len(folder) - 1 {
+				if above := folder[:i+1]; folder[i] == '/' && all[above] && !slices.Contains(own, above) {
+					return folder, above
+				}
+			}
+		}
+	}
+	return "", ""
+}
+
 // spare keeps the rest of a rerun off the outputs of a run that has been cleaned up and started.
 func (c *coordinator) spare(started *run) {
 	for _, uri := range started.Shared {

@@ -132,3 +132,10 @@ func TestABundleStaysWithinTheLimitOnCoordinators(t *testing.T) {
 	require.ErrorIs(t, err, engine.ErrBusy)
 	w.submit(definition{hours: 1})
 }
+
+func TestOutputsThatNestAcrossRuns(t *testing.T) {
+	inner, outer := nested([][]string{{"hdfs://nn/d/01/", "hdfs://nn/d/02/00/"}, {"hdfs://nn/d/02/"}})
+	assert.Equal(t, []string{"hdfs://nn/d/02/00/", "hdfs://nn/d/02/"}, []string{inner, outer})
+	inner, _ = nested([][]string{{"hdfs://nn/d/1/", "hdfs://nn/d/1/00/"}, {"hdfs://nn/d/1/", "hdfs://nn/d/1/01/"}, {"hdfs://nn/d/11/"}})
+	assert.Empty(t, inner, "a folder that they share is deleted once")
+}

@@ -74,6 +74,9 @@ func (c *coordinator) consider(order Order) (chosen []*store.Run, carryOut func(
 			return slices.ContainsFunc(chosen, func(r *store.Run) bool { return !r.Nominal.Before(from) && r.Nominal.Before(end) })
 		})
 	}
+	if err == nil && order.Command == Rerun && order.cleansUp() {
+		err = c.unnested(chosen)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
