@@ -70,9 +70,14 @@ func TestANameNodeThatGoesAwayIsWaitedFor(t *testing.T) {
 		testcluster.Control(t, "crash", "namenode")
 		defer testcluster.Control(t, "up", "hdfs")
 		o.eventually("status says what a job waits for", func() bool {
-			running, err := o.Jobs(t.Context(), store.Filter{Statuses: []store.JobStatus{store.JobRunning}}, store.Page{Limit: 1})
+			running, err := o.Jobs(t.Context(), store.Filter{Statuses: []store.JobStatus{store.JobRunning}}, store.Page{Limit: 10})
 			require.NoError(t, err)
-			return running.Total > 0 && strings.Contains(o.howdah("status", running.Workflows[0].ID).stdout.String(), "unavailable")
+			for _, job := range running.Workflows {
+				if strings.Contains(o.howdah("status", job.ID).stdout.String(), "no answer from the NameNode") {
+					return true
+				}
+			}
+			return false
 		})
 		o.server.signal(syscall.SIGKILL)
 		o.startServer()

@@ -182,6 +182,7 @@ func TestFilters(t *testing.T) {
 	onBoth(t, func(t *testing.T, s suite) {
 		odd := s.submit(false, s.server.App("a;b=c d", nil, "group.name=etl"))
 		plain := s.await(s.submit(true, s.server.App("plain", nil))).ID
+		time.Sleep(2 * time.Millisecond) // Lists are ordered by the millisecond.
 		require.NoError(t, s.Control(s.ctx, odd, engine.Kill))
 		s.await(odd)
 		for _, test := range []struct {

@@ -14,10 +14,13 @@ import (
 	"github.com/howdah-project/howdah/internal/hadoop/yarn"
 )
 
+// ErrDisk marks a write to the store that the disk refused.
+var ErrDisk = errors.New("check the free space and the health of the disk that holds HOWDAH_HOME")
+
 // Is reports whether err is a fault that passes.
 func Is(err error) bool {
 	return errors.Is(err, dfs.ErrUnavailable) || errors.Is(err, yarn.ErrUnavailable) ||
-		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+		errors.Is(err, ErrDisk) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // Wait calls try until it returns anything but an outage, or ctx ends. While it

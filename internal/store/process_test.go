@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/howdah-project/howdah/internal/outage"
 )
 
 const childVariable = "HOWDAH_TEST_STORE"
@@ -94,7 +96,7 @@ func fillUp(t *testing.T, s *Store, makeRoom func()) {
 		err = s.Commit(refused)
 	}
 	require.NotErrorIs(t, err, ErrConflict, "the engine would give the job up")
-	require.ErrorContains(t, err, "free space")
+	require.True(t, outage.Is(err), "a sub-workflow that is starting must wait, not fail: %v", err)
 	assert.Equal(t, job, requireWhole(t, s, "a"))
 	makeRoom()
 	require.NoError(t, s.Commit(refused))

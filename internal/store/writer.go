@@ -8,6 +8,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/howdah-project/howdah/internal/outage"
 )
 
 // writer is the process's one writing connection. Whoever finds it free runs
@@ -94,7 +96,7 @@ func advise(err error) error {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch failure.Code() & 0xff { // The rest is detail.
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-			return fmt.Errorf("%w; check the free space and the health of the disk that holds HOWDAH_HOME", err)
+			return fmt.Errorf("%w; %w", err, outage.ErrDisk)
 		case sqlite3.SQLITE_BUSY:
 			return fmt.Errorf("%w; look for a stopped process that has the store open", err)
 		}
