@@ -81,6 +81,7 @@ func TestSubmissionReachesTheContainer(t *testing.T) {
 		ID: s.ID, Name: s.Name, Type: "TEST", User: testcluster.User(t), Queue: "root.default", State: yarn.StateAccepted, FinalStatus: yarn.Undefined,
 		MasterNode: "localhost:8042", AllocatedMB: 128,
 		Diagnostics: app.Diagnostics, Tags: app.Tags, TrackingURL: app.TrackingURL, MasterContainer: app.MasterContainer, MemorySeconds: app.MemorySeconds, Started: app.Started,
+		Launched: app.Launched, Elapsed: app.Elapsed,
 	}, app)
 
 	require.NoError(t, client.Kill(ctx, s.ID))
