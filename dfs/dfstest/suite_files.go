@@ -2,6 +2,7 @@ package dfstest
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -57,8 +58,14 @@ var fileChecks = []check{
 		f.holds(tree)
 	}},
 	{"one of several creators wins", func(f *fixture) {
-		won := f.winner(race(8, func(i int) error {
-			return dfs.WriteFile(f.ctx, f.fs, f.at("f"), []byte(strconv.Itoa(i)), 0o644)
+		won := f.winner(race(8, func(i int) (err error) {
+			// A DataNode may hang up on a loser that is still sending, which looks like an outage.
+			for range 5 {
+				if err = dfs.WriteFile(f.ctx, f.fs, f.at("f"), []byte(strconv.Itoa(i)), 0o644); !errors.Is(err, dfs.ErrUnavailable) {
+					break
+				}
+			}
+			return err
 		}))
 		f.holds(Tree{"f": strconv.Itoa(won)})
 	}},

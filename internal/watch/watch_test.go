@@ -129,7 +129,8 @@ func TestAnAlertsEventExpiresWithIt(t *testing.T) {
 	_, err := w.Store.Raise(monitor.Alert{Rule: "own", Time: time.Now().Add(-2 * time.Hour), Finding: monitor.Finding{Severity: monitor.Warning}})
 	require.NoError(t, err)
 	require.NoError(t, w.expire(t.Context()))
-	for event := range w.Store.Feed(t.Context(), &store.FeedQuery{}) {
+	for event, err := range w.Store.Feed(t.Context(), &store.FeedQuery{}) {
+		require.NoError(t, err)
 		assert.Fail(t, "an event is left", event)
 	}
 }
