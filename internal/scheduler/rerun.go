@@ -36,18 +36,26 @@ func (c *coordinator) rerun(r *run, order Order, workflowRun int) {
 	c.emitFor(r, history.Event{Type: history.Rerun, Outcome: history.Outcome{By: order.By}})
 }
 
+// cleaned lists the outputs that a run's clean-up deletes.
+func (p *program) cleaned(r *store.Run) (uris []string) {
+	outputs, _ := p.outputs(r) // The check of its inputs reports any error.
+	for _, output := range outputs {
+		if !output.NoCleanup {
+			uris = append(uris, output.URIs...)
+		}
+	}
+	return uris
+}
+
 // share notes the outputs that several runs of one rerun have, as hourly runs may have a daily folder.
 // Oozie deletes every output before any run starts. Here just the first run to start deletes such a one.
 func (c *coordinator) share(chosen []*store.Run) {
 	writers := map[string][]*run{}
 	for _, record := range chosen {
 		r := c.find(record.Number)
-		outputs, _ := c.program.outputs(&r.Run) // The check of its inputs reports any error.
-		for _, output := range outputs {
-			for _, uri := range output.URIs {
-				if known := writers[uri]; !output.NoCleanup && (len(known) == 0 || known[len(known)-1] != r) {
-					writers[uri] = append(known, r)
-				}
+		for _, uri := range c.program.cleaned(&r.Run) {
+			if known := writers[uri]; len(known) == 0 || known[len(known)-1] != r {
+				writers[uri] = append(known, r)
 			}
 		}
 	}
@@ -64,13 +72,8 @@ func (c *coordinator) share(chosen []*store.Run) {
 func (c *coordinator) unnested(chosen []*store.Run) error {
 	folders := make([][]string, len(chosen))
 	for i, r := range chosen {
-		outputs, _ := c.program.outputs(r) // The check of its inputs reports any error.
-		for _, output := range outputs {
-			for _, uri := range output.URIs {
-				if !output.NoCleanup {
-					folders[i] = append(folders[i], c.program.folder(uri))
-				}
-			}
+		for _, uri := range c.program.cleaned(r) {
+			folders[i] = append(folders[i], c.program.folder(uri))
 		}
 	}
 	if inner, outer := nested(folders); inner != "" {
