@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/howdah-project/howdah/actions"
+	"github.com/howdah-project/howdah/internal/ooziesite"
 	"github.com/howdah-project/howdah/internal/store"
 	"github.com/howdah-project/howdah/monitor"
 )
@@ -33,6 +34,9 @@ var errFailed = errors.New("failed")
 
 // cli is one run of the command.
 type cli struct {
+	// fromOozie is the oozie-site file, once it has been read.
+	fromOozie *ooziesite.Settings
+
 	catalog        actions.Catalog
 	rules          []monitor.Rule
 	stdout, stderr io.Writer

@@ -8,6 +8,17 @@ import (
 	"github.com/howdah-project/howdah/workflows"
 )
 
+// oozieSite reads the file of the setting oozie-site, once. With no file, it sets nothing.
+func (c *cli) oozieSite() (_ *ooziesite.Settings, err error) {
+	if c.settings.OozieSite == "" {
+		return &ooziesite.Settings{}, nil
+	}
+	if c.fromOozie == nil {
+		c.fromOozie, err = ooziesite.Load(c.settings.OozieSite)
+	}
+	return c.fromOozie, err
+}
+
 // siteDefaults returns what the setting oozie-site gives to new jobs.
 func (c *cli) siteDefaults() (workflows.Site, error) {
 	return c.readOozieSite(func(text string) { c.say("%s", text) })
@@ -15,10 +26,7 @@ func (c *cli) siteDefaults() (workflows.Site, error) {
 
 // readOozieSite tells what it has made of each of the file's keys.
 func (c *cli) readOozieSite(tell func(string)) (workflows.Site, error) {
-	if c.settings.OozieSite == "" {
-		return workflows.Site{}, nil
-	}
-	read, err := ooziesite.Load(c.settings.OozieSite)
+	read, err := c.oozieSite()
 	if err != nil {
 		return workflows.Site{}, err
 	}
@@ -42,12 +50,9 @@ func (c *cli) mailer() (*mail.Sender, error) {
 		Host: s.SMTPHost, Port: s.SMTPPort, From: s.SMTPFrom, User: s.SMTPUser, Password: s.SMTPPassword,
 		TLS: s.SMTPTLS, CA: s.SMTPCA, MaxAttachments: s.MaxAttachments,
 	}
-	if s.OozieSite != "" {
-		read, err := ooziesite.Load(s.OozieSite)
-		if err != nil {
-			return nil, err
-		}
-		own = own.Or(read.Mail)
+	read, err := c.oozieSite()
+	if err != nil {
+		return nil, err
 	}
-	return mail.New(own)
+	return mail.New(own.Or(read.Mail))
 }
